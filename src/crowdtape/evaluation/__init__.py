@@ -1,0 +1,1 @@
+"""Honest measurement: the walk-forward splitter, metrics, significance tests and placebos."""

@@ -1,0 +1,1 @@
+"""From links to articles, stories and mention curves."""

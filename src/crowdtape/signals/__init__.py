@@ -1,0 +1,1 @@
+"""From posts, articles and candles to one row per coin and period."""

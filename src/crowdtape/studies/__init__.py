@@ -1,0 +1,1 @@
+"""From the store, through a model, to a result: one module a question."""

@@ -1,0 +1,1 @@
+"""What a text says: its cleaning, its coins and its sentiment."""
