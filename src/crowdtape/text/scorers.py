@@ -1,0 +1,81 @@
+"""The one interface of all sentiment scorers, and the table from name to scorer."""
+
+from collections.abc import Callable
+from datetime import date
+from functools import lru_cache
+from typing import Protocol, runtime_checkable
+
+import polars as pl
+
+from crowdtape.errors import InputError
+from crowdtape.text.cleaning import clean
+
+DEFAULT_SCORER = "vader"
+
+
+class Scorer(Protocol):
+    """Turns texts into sentiment. Scores are comparable only under one name and version."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def version(self) -> str: ...
+
+    @property
+    def neutral_band(self) -> float:
+        """A score nearer to zero than this is neutral."""
+
+    @property
+    def trained_until(self) -> date | None:
+        """The last day from which the model can have learned; None where that is not known."""
+
+    def score(self, texts: pl.Series) -> pl.Series:
+        """A float from -1 to 1 for each text as given, and null for null."""
+
+
+@runtime_checkable
+class ReadsBodies(Protocol):
+    """A scorer that can make use of an article's body."""
+
+    def score_articles(self, titles: pl.Series, bodies: pl.Series) -> pl.Series: ...
+
+
+def _vader() -> Scorer:
+    from crowdtape.text.vader.scorer import VaderScorer
+
+    return VaderScorer()
+
+
+SCORERS: dict[str, Callable[[], Scorer]] = {"vader": _vader}
+
+
+@lru_cache(maxsize=8)
+def load_scorer(name: str = DEFAULT_SCORER) -> Scorer:
+    """A built-in scorer, a Hugging Face classifier by name or folder, or a model file."""
+    if name in SCORERS:
+        return SCORERS[name]()
+    raise InputError(f"There is no scorer named {name!r}. Choose from: {', '.join(SCORERS)}.")
+
+
+def labels(scores: pl.Series, scorer: Scorer) -> pl.Series:
+    """-1, 0 or 1 for each score, by the scorer's neutral band."""
+    polar = scores.abs() >= scorer.neutral_band
+    return (scores.sign() * polar).cast(pl.Int8).rename("sentiment_label")
+
+
+def score_posts(scorer: Scorer, texts: pl.Series) -> pl.Series:
+    """The score of each post once its HTML, links and surplus spacing are gone."""
+    return scorer.score(clean(texts))
+
+
+def score_articles(scorer: Scorer, titles: pl.Series, bodies: pl.Series) -> pl.Series:
+    """The score of each article; null where it has neither title nor body.
+
+    A transformer reads the title and the end of the body. The others read the title, and the
+    body only where there is no title: their scores would otherwise grow with an article's length.
+    """
+    titles, bodies = (clean(texts).replace("", None) for texts in (titles, bodies))
+    if isinstance(scorer, ReadsBodies):
+        return scorer.score_articles(titles, bodies)
+    return scorer.score(titles.fill_null(bodies))
