@@ -31,3 +31,14 @@ def test_placebos_differ_and_keep_weekdays_but_never_come_near_their_own_day(day
         moved = placebo["text"] - real["text"]
         assert (moved % 7 == 0).all()
         assert moved.abs().min() >= 14
+
+
+def test_each_source_stays_within_its_own_days_and_its_columns_move_together():
+    news, social = daily(200, after=100)["text"], daily(60, before=240)["text"]
+    real = pl.DataFrame({"news_volume": news, "news_sentiment": -news, "social_volume": social})
+    placebos = shift_text(real, real.columns, count=5)
+    assert len(placebos) == 5
+    for placebo in placebos:
+        assert placebo.select(pl.all().is_null()).equals(real.select(pl.all().is_null()))
+        assert (placebo["news_volume"] == -placebo["news_sentiment"]).all()
+        assert (placebo["social_volume"] != social).all()

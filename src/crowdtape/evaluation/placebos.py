@@ -12,18 +12,34 @@ LEAST_WEEKS = 2
 def shift_text(daily: pl.DataFrame, columns: Sequence[str], *, count: int) -> list[pl.DataFrame]:
     """Up to `count` copies of `daily`, each with `columns` delayed by a different span.
 
-    `daily` has a row for every day, in order. Values move only between the first and the last
-    day with text, and those that fall off the end come back at the start. Delays are whole
-    weeks, so text that only reveals the weekday does as well in a placebo. They run from an
-    eighth to a half of the span; a short span gives fewer copies, and under four weeks none.
+    `daily` has a row for every day, in order. Each source moves only between its own first and
+    last day, and values that fall off the end come back at the start. Delays are whole weeks, so
+    text that only reveals the weekday does as well in a placebo. They run from an eighth to a half
+    of the span. A short span gives fewer copies, and a source of under four weeks stays put.
     """
-    has_text = pl.any_horizontal(pl.lit(False), *(pl.col(name).is_not_null() for name in columns))
-    covered = daily.select(pl.arg_where(has_text)).to_series().to_numpy()
+    shifted = [_shifts(daily[names], count) for names in by_source(columns).values()]
+    shifted = [copies for copies in shifted if copies]
+    return [
+        daily.with_columns(column for copies in shifted for column in copies[turn % len(copies)])
+        for turn in range(max(map(len, shifted), default=0))
+    ]
+
+
+def by_source(columns: Sequence[str]) -> dict[str, list[str]]:
+    """Group the columns of news, and those of social posts. Any other is a source of its own."""
+    sources: dict[str, list[str]] = {}
+    for name in columns:
+        source = name.partition("_")[0] if name.startswith(("news_", "social_")) else name
+        sources.setdefault(source, []).append(name)
+    return sources
+
+
+def _shifts(source: pl.DataFrame, count: int) -> list[pl.DataFrame]:
+    covered = np.flatnonzero(source.select(pl.any_horizontal(pl.all().is_not_null())).to_series())
     if not len(covered):
         return []
-    span = np.arange(int(covered[0]), int(covered[-1]) + 1)
-    weeks = len(span) // WEEK
-    return [_delayed(daily, columns, span, delay) for delay in _delays(weeks, count)]
+    span = np.arange(covered[0], covered[-1] + 1)
+    return [_delayed(source, span, delay) for delay in _delays(len(span) // WEEK, count)]
 
 
 def _delays(weeks: int, count: int) -> list[int]:
@@ -33,9 +49,7 @@ def _delays(weeks: int, count: int) -> list[int]:
     return [WEEK * week for week in sorted(set(np.linspace(least, most, count, dtype=int)))]
 
 
-def _delayed(
-    daily: pl.DataFrame, columns: Sequence[str], span: np.ndarray, days: int
-) -> pl.DataFrame:
-    rows = np.arange(daily.height)
+def _delayed(source: pl.DataFrame, span: np.ndarray, days: int) -> pl.DataFrame:
+    rows = np.arange(source.height)
     rows[span] = span[(np.arange(len(span)) - days) % (len(span) // WEEK * WEEK)]
-    return daily.with_columns(pl.col(columns).gather(rows))
+    return source[rows]
