@@ -1,0 +1,138 @@
+"""Our default: a ridge regression of log variance, which reads text only while that helps."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from crowdtape.volatility.features import price_features, text_features
+from crowdtape.volatility.history import TEXT_PREFIXES, History
+from crowdtape.volatility.protocol import Floats, Model, Prediction, Sample
+from crowdtape.volatility.scores import qlike
+
+MEMORY_DAYS = 1800
+HALF_LIFE_DAYS = 500
+PRICE_PENALTY = 3
+SHORT_HISTORY_PENALTY = 5000
+"""Divided by the days learned from, and added to the penalty on prices."""
+TEXT_PENALTY = 100
+LEAST_TEXT_DAYS = 30
+SLOW_SHARE = 0.2
+"""The absolute return leans this far on the month's level: it follows variance only loosely."""
+PRIOR_OUTCOMES = 30
+PRIOR_VARIANCE_SCALE, PRIOR_MOVE_SCALE = 2.0, 0.9
+LARGEST_MISS = 100
+"""A variance teaches as if it were at most this many times what was expected."""
+
+TRIAL_DAYS = 365
+LEAST_TRIAL_DAYS = 60
+LEAST_T = 2
+
+
+class Default(Model):
+    """Log variance from ranges at several speeds, the weekday, volume and nearness to a breakout.
+
+    Walked by itself it always reads the text that it is given. `while_helping` is the switch.
+    """
+
+    name = "default"
+    refit_days = 14
+    reads_text = True
+
+    def features(self, history: History) -> pl.DataFrame:
+        return price_features(history).hstack(history.daily.select(text_features(history)))
+
+    def fit(self, sample: Sample, *, seed: int) -> "Ridge":
+        sample, horizon = sample.last(MEMORY_DAYS), sample.horizon
+        weights = 0.5 ** (np.arange(len(sample.variance))[::-1] / HALF_LIFE_DAYS)
+        scaler, slopes = _regress(sample, weights)
+        shape, size = Ridge(scaler, slopes, horizon, horizon**0.5).predict(sample.features)
+        misses = np.minimum(sample.variance / shape, LARGEST_MISS)
+        moves = np.minimum(sample.abs_return / size, LARGEST_MISS**0.5)
+        outcomes = weights / horizon  # Those that overlap say less.
+        variance_scale = _shrunk_mean(misses, outcomes, PRIOR_VARIANCE_SCALE)
+        move_scale = _shrunk_mean(moves, outcomes * size / size.mean(), PRIOR_MOVE_SCALE)
+        return Ridge(scaler, slopes, horizon * variance_scale, horizon**0.5 * move_scale)
+
+
+def _regress(sample: Sample, weights: Floats) -> tuple["Scaler", Floats]:
+    """Explain how far log variance lands from `level`. A floor keeps flat days from ruling."""
+    level, month, inputs = sample.features[:, 0], sample.features[:, 1], sample.features[:, 2:]
+    target = np.log(sample.variance / sample.horizon + np.exp(month) / 10) - level
+    is_text = np.array([name.startswith(TEXT_PREFIXES) for name in sample.names[2:]])
+    scaler = Scaler.fit(inputs, is_text)
+    inputs = scaler.apply(inputs)
+    inputs -= weights @ inputs / weights.sum()
+    price_penalty = PRICE_PENALTY + SHORT_HISTORY_PENALTY / len(target)
+    penalty = np.diag(np.where(is_text, TEXT_PENALTY, price_penalty) * sample.horizon)
+    weighted = inputs.T * weights
+    slopes = np.linalg.solve(weighted @ inputs + penalty, weighted @ target)
+    return scaler, slopes.astype(np.float64)
+
+
+def _shrunk_mean(values: Floats, weights: Floats, prior: float) -> float:
+    return float((values @ weights + prior * PRIOR_OUTCOMES) / (weights.sum() + PRIOR_OUTCOMES))
+
+
+@dataclass(frozen=True)
+class Scaler:
+    """Centres inputs, and puts text on one scale. A missing input then moves nothing."""
+
+    means: Floats
+    factors: Floats
+
+    @classmethod
+    def fit(cls, inputs: Floats, is_text: NDArray[np.bool_]) -> "Scaler":
+        seen = np.isfinite(inputs)
+        counts = seen.sum(axis=0).clip(1)
+        means = np.where(seen, inputs, 0).sum(axis=0) / counts
+        spreads = np.sqrt((np.where(seen, inputs - means, 0) ** 2).sum(axis=0) / counts)
+        usable = (counts >= LEAST_TEXT_DAYS) & (spreads > 1e-9 * abs(means))
+        text_factors = np.divide(1, spreads, out=np.zeros_like(spreads), where=usable)
+        return cls(means, np.where(is_text, text_factors, 1))
+
+    def apply(self, inputs: Floats) -> Floats:
+        scaled = (inputs - self.means) * self.factors
+        return np.where(np.isfinite(scaled), scaled, 0).clip(-4, 4)
+
+
+@dataclass(frozen=True)
+class Ridge:
+    """The scales turn a forecast of the logarithm into one of the mean (Duan 1983)."""
+
+    scaler: Scaler
+    slopes: Floats
+    variance_scale: float
+    move_scale: float
+
+    def predict(self, features: Floats) -> Prediction:
+        logs = self.shap(features).sum(axis=1)
+        slower = logs + SLOW_SHARE * (features[:, 1] - logs)
+        return self.variance_scale * np.exp(logs), self.move_scale * np.exp(slower / 2)
+
+    def shap(self, features: Floats) -> Floats:
+        """Each feature's part in the log variance."""
+        parts = self.scaler.apply(features[:, 2:]) * self.slopes
+        return np.column_stack([features[:, 0], np.zeros(len(parts)), parts])
+
+
+def while_helping(
+    plain: pl.DataFrame, texted: pl.DataFrame, *, text_days: pl.Series, horizon: int
+) -> pl.DataFrame:
+    """Of two walks, take `texted` on the days when it had been beating `plain`: `text_used`.
+
+    That takes text on the eve, as `text_days` have, and a t-statistic of 2 for the gain in QLIKE
+    over those of the last year's such days whose outcomes were known.
+    """
+    changed = (texted["variance"] / plain["variance"] - 1).abs() > 1e-9
+    tried = changed & plain["day"].is_in(text_days.implode())
+    gains = plain.select(qlike()).to_series() - texted.select(qlike()).to_series()
+    gain = pl.when(tried).then(gains).shift(horizon)
+    count = gain.is_not_null().cast(pl.Int32).rolling_sum(TRIAL_DAYS, min_samples=1)
+    mean = gain.rolling_mean(TRIAL_DAYS, min_samples=1)
+    error = gain.rolling_std(TRIAL_DAYS, min_samples=2) * (horizon / count).sqrt()
+    helping = (count >= max(LEAST_TRIAL_DAYS, 6 * horizon)) & (mean > LEAST_T * error)
+    used = tried & pl.select(helping.fill_null(False)).to_series()
+    chosen = (texted[name].zip_with(used, plain[name]) for name in ("variance", "abs_return"))
+    return plain.with_columns(*chosen, text_used=used)

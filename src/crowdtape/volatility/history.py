@@ -1,0 +1,103 @@
+"""What a volatility model reads, and the outcomes that it is asked to forecast."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, date, datetime, time, timedelta
+
+import polars as pl
+
+from crowdtape.errors import InputError
+
+DAY = timedelta(days=1)
+TEXT_PREFIXES = ("news_", "social_", "series_")
+LEAST_VARIANCE = 1e-10
+"""Stands in for a variance of zero, which has no logarithm."""
+WARM_UP_DAYS = 7
+"""Complete days needed among the last 30 before a day is forecast or learned from."""
+STALE_DAYS = 3
+"""A day is not forecast when this many days before it are all incomplete."""
+
+
+@dataclass(frozen=True)
+class History:
+    """A coin's past. A row of `daily` is known at its day's end, and forecasts the next day.
+
+    Attributes:
+        daily: A row for every day, as from `price_signals`, with any text columns.
+        candles: Those behind `daily`, ascending.
+    """
+
+    daily: pl.DataFrame
+    candles: pl.DataFrame
+
+    @property
+    def days(self) -> pl.Series:
+        """The day that each row forecasts."""
+        return (self.daily["period_start"].dt.date() + DAY).alias("day")
+
+    @property
+    def complete_days(self) -> pl.Series:
+        return self.daily.drop_nulls("realized_variance")["period_start"].dt.date()
+
+    @property
+    def sources(self) -> list[str]:
+        """Those of `news`, `social` and `series_<name>` that have any value."""
+        filled = [name for name in self.text_columns if self.daily[name].count()]
+        return sorted(set(map(_source_of, filled)))
+
+    @property
+    def text_columns(self) -> list[str]:
+        return [name for name in self.daily.columns if name.startswith(TEXT_PREFIXES)]
+
+    @property
+    def text_days(self) -> pl.Series:
+        """The days whose eve has any text."""
+        known = pl.any_horizontal(False, pl.col(self.text_columns).is_not_null())
+        return self.daily.with_columns(self.days).filter(known)["day"]
+
+    def reading(self, sources: Sequence[str]) -> "History":
+        """The same with no text but that of `sources`."""
+        unread = [name for name in self.text_columns if _source_of(name) not in sources]
+        return replace(self, daily=self.daily.drop(unread))
+
+    def before(self, day: date) -> "History":
+        """From the first candle's day to the eve of `day`, with empty rows for missing days."""
+        end = datetime.combine(day, time(), UTC)
+        first = self.candles["opened_at"].dt.truncate("1d")[0]
+        starts = pl.datetime_range(first, end, "1d", closed="left", eager=True)
+        calendar = starts.to_frame("period_start")
+        daily = calendar.join(self.daily, on="period_start", how="left", maintain_order="left")
+        return History(daily, self.candles.filter(pl.col("known_at") <= end))
+
+    def outcomes(self, horizon: int) -> pl.DataFrame:
+        """For each row, what the `horizon` days from its `day` brought. Null if any is missing.
+
+        `ready` says whether enough was known at the start of `day` to forecast it.
+        """
+        if horizon < 1:
+            raise InputError(f"Cannot forecast {horizon} days ahead. Give 1 or more.")
+        complete = pl.col("realized_variance").is_not_null().cast(pl.Int32)
+        ahead = pl.col("realized_variance", "log_return").rolling_sum(horizon).shift(-horizon)
+        return self.daily.select(
+            self.days,
+            ahead,
+            ready=(complete.rolling_sum(STALE_DAYS, min_samples=1) > 0)
+            & (complete.rolling_sum(30, min_samples=1) >= WARM_UP_DAYS),
+        )
+
+
+def is_series(source: str) -> bool:
+    return source.startswith("series_")
+
+
+def tone(source: str) -> pl.Expr:
+    """A source's mean sentiment. A user's series stands in for one."""
+    return pl.col(source if is_series(source) else f"{source}_sentiment").cast(pl.Float64)
+
+
+def log_count(source: str) -> pl.Expr:
+    return pl.col(f"{source}_volume").cast(pl.Float64).log1p()
+
+
+def _source_of(column: str) -> str:
+    return column if is_series(column) else column.split("_")[0]
