@@ -1,0 +1,1 @@
+"""The default scorer: a small network for crypto headlines and posts."""
