@@ -1,0 +1,3 @@
+from crowdtape.cli import main
+
+main()

@@ -1,0 +1,52 @@
+"""The `crowdtape` command: one subcommand for each module in `commands`."""
+
+import importlib
+import pkgutil
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from crowdtape.cli import commands
+from crowdtape.cli.output import say
+from crowdtape.errors import CrowdtapeError
+
+
+def build_app() -> typer.Typer:
+    """Gather the commands. Their modules import libraries only when they run."""
+    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    app.callback()(_root)
+    for module in pkgutil.iter_modules(commands.__path__):
+        group: typer.Typer = importlib.import_module(f"{commands.__name__}.{module.name}").app
+        name = module.name.rstrip("_")
+        if len(group.registered_commands) == 1:
+            (command,) = group.registered_commands
+            command.name = name
+            app.registered_commands.append(command)
+        else:
+            app.add_typer(group, name=name, no_args_is_help=True)
+    return app
+
+
+def main() -> None:
+    """Run the command line. A fault that the user can put right is one message and status 2."""
+    try:
+        build_app()(prog_name="crowdtape")
+    except CrowdtapeError as error:
+        say(f"Error: {error}")
+        sys.exit(2)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(version("crowdtape"))
+        raise typer.Exit
+
+
+def _root(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Record what the crowd says about crypto, forecast from it, and keep score."""

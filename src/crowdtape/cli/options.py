@@ -1,0 +1,58 @@
+"""Options that several commands share."""
+
+from datetime import date, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from crowdtape.errors import InputError
+
+if TYPE_CHECKING:
+    from crowdtape.studies.tape import Tape
+
+TABLE_SUFFIXES = (".csv", ".parquet", ".jsonl")
+
+
+def _day(text: str) -> date:
+    try:
+        return date.fromisoformat(text)
+    except ValueError:
+        raise InputError(f"{text!r} is not a day. Write it like 2023-01-31.") from None
+
+
+def _table_path(path: Path | None) -> Path | None:
+    """Refuse a place that cannot be written before the work is done, not after."""
+    if path and path.suffix.lower() not in TABLE_SUFFIXES:
+        raise InputError(f"Cannot write {path}: end its name with {', '.join(TABLE_SUFFIXES)}.")
+    return path
+
+
+Store = Annotated[
+    Path | None,
+    Option("--store", help="The store's folder. Else CROWDTAPE_STORE, else your data folder."),
+]
+AsOf = Annotated[
+    str | None,
+    Option("--as-of", metavar="TIME", help="Use only what was known then (UTC unless it says)."),
+]
+Coin = Annotated[str, Option("--coin", parser=str.upper, metavar="SYMBOL", help="Such as BTC.")]
+Start = Annotated[date | None, Option("--start", parser=_day, metavar="DAY", help="First day.")]
+End = Annotated[
+    date | None, Option("--end", parser=_day, metavar="DAY", help="Last day, included.")
+]
+Out = Annotated[
+    Path | None, Option("--out", callback=_table_path, help="A .csv, .parquet or .jsonl file.")
+]
+Json = Annotated[bool, Option("--json", help="Print JSON, for scripts.")]
+Venue = Annotated[str | None, Option("--venue", help="Whose candles to use.")]
+Interval = Annotated[str | None, Option("--interval", help="Candle length, such as 1h or 1d.")]
+Model = Annotated[str | None, Option("--model", help="A model other than the default.")]
+Port = Annotated[int, Option("--port", min=0, max=65535, help="The dashboard's port.")]
+
+
+def open_tape(store: Path | None, as_of: str | datetime | None = None) -> "Tape":
+    """The store that the options name, as known at `as_of`."""
+    from crowdtape.studies.tape import Tape
+
+    return Tape.open(store, as_of=as_of)

@@ -1,0 +1,88 @@
+"""The fields of a file -> candles and series."""
+
+import re
+from datetime import datetime, timedelta
+
+import polars as pl
+
+from crowdtape.errors import InputError
+from crowdtape.importers.rules import is_vague, known_at, set_aside, stamped
+from crowdtape.importers.stamps import StampReader
+from crowdtape.importers.values import is_blank, number_columns
+from crowdtape.records import DAY, PRICES
+from crowdtape.signals.prices import interval_name
+
+DOLLARS = r"[-/_ ]?(USD[TC]?|BUSD)$"
+
+
+def to_candles(
+    fields: pl.DataFrame,
+    stamps: StampReader,
+    *,
+    interval: timedelta | None,
+    shift: timedelta,
+    now: datetime,
+) -> pl.DataFrame:
+    """A candle for each row, with the `fault` of those that cannot be one."""
+    rows = _with_numbers(stamped(fields, stamps, now=now), [*PRICES, "volume"])
+    times = rows.filter(pl.col("fault").is_null())["published_at"]
+    interval = interval or _usual_gap(times, dates_only=rows["date_only"].any())
+    at = pl.col("published_at")
+    phase = at - at.dt.truncate(interval)
+    at_close = phase >= interval - timedelta(seconds=1)  # Such as 23:59:59.
+    opened = pl.when(at_close).then(at.dt.truncate(interval)).otherwise(at) + shift
+    rows = rows.with_columns(
+        opened_at=opened, known_at=opened + interval, interval=pl.lit(interval_name(interval))
+    )
+    seconds = pl.col("opened_at").dt.epoch("s") % min(interval, timedelta(hours=1)).seconds
+    rows = set_aside(
+        rows,
+        {
+            "it has no close": pl.col("close").is_null(),
+            "its open or close is not above zero": pl.min_horizontal("open", "close") <= 0,
+            "it is out of step with the other candles": seconds != seconds.mode().min(),
+            "the candle is not finished": pl.col("known_at") > now,
+        },
+    )
+    return _set_aside_rivals(rows, ["coin", "opened_at"], list(PRICES))
+
+
+def to_series(fields: pl.DataFrame, stamps: StampReader, *, now: datetime) -> pl.DataFrame:
+    """A value for each row, with the `fault` of those that have none."""
+    rows = _with_numbers(stamped(fields, stamps, now=now), ["value"])
+    rows = rows.with_columns(known_at=known_at(is_vague(zone=stamps.timezone, least=1)))
+    rows = set_aside(rows, {"it has no value": pl.col("value").is_null()})
+    return _set_aside_rivals(rows, ["published_at"], ["value"])
+
+
+def coin_of(symbol: str) -> str:
+    """The coin of a symbol or of a pair against dollars."""
+    symbol = symbol.strip().upper()
+    return re.sub(r"^XBT$", "BTC", re.sub(DOLLARS, "", symbol) or symbol)
+
+
+def _with_numbers(rows: pl.DataFrame, names: list[str]) -> pl.DataFrame:
+    values = number_columns(rows.select(names))
+    faults = {
+        f"its {name} is not a number": pl.lit(values[name].is_null()) & ~is_blank(pl.col(name))
+        for name in names
+    }
+    return set_aside(rows, faults).with_columns(*values)
+
+
+def _usual_gap(times: pl.Series, *, dates_only: bool) -> timedelta:
+    gaps = times.dt.round("1s").unique().sort().diff().drop_nulls()
+    gap = gaps.mode().min()
+    if dates_only and gap != 7 * DAY and not (isinstance(gap, timedelta) and gap >= 28 * DAY):
+        return DAY
+    if isinstance(gap, timedelta):
+        return gap
+    if times.is_empty():
+        return DAY  # Every row is set aside, whatever its length.
+    raise InputError("one candle does not show its length. Give it with --interval, such as 1h.")
+
+
+def _set_aside_rivals(rows: pl.DataFrame, identity: list[str], values: list[str]) -> pl.DataFrame:
+    alike = ["fault", *identity]
+    rival = ~pl.struct(alike).is_first_distinct() & pl.struct(*alike, *values).is_first_distinct()
+    return set_aside(rows, {"an earlier row gives other values for the same time": rival})

@@ -1,0 +1,92 @@
+"""Which scorer each table of a store is read with, and scores from that scorer alone."""
+
+import json
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from pathlib import Path
+
+import polars as pl
+
+from crowdtape.records import ARTICLES, SCORES, Table
+from crowdtape.store.store import Store
+from crowdtape.text.scorers import DEFAULT_SCORER, load_scorer, score_articles, score_posts
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """What must be known of a scorer to read its scores without loading it."""
+
+    model: str
+    """What `load_scorer` takes."""
+    tag: str
+    """Its name and version, as stored beside each score."""
+    neutral_band: float
+
+    @classmethod
+    def load(cls, model: str) -> "Scoring":
+        scorer = load_scorer(model)
+        if scorer.name != model and Path(model).exists():
+            model = str(Path(model).absolute())
+        return cls(model, f"{scorer.name}@{scorer.version}", scorer.neutral_band)
+
+    def score(self, table: Table, rows: pl.DataFrame) -> pl.Series:
+        """The sentiment of posts or articles."""
+        scorer = load_scorer(self.model)
+        if table is ARTICLES:
+            return score_articles(scorer, rows["title"], rows["body"]).cast(pl.Float64)
+        return score_posts(scorer, rows["text"]).cast(pl.Float64)
+
+
+def chosen_scoring(store: Store, table: Table) -> Scoring | None:
+    """The scorer that `table` is read with. None until it has rows."""
+    saved = store.get(f"scorer of {table.name}")
+    return Scoring(**json.loads(saved)) if saved else None
+
+
+def load_scoring(store: Store, table: Table, model: str | None = None) -> Scoring:
+    """Today's version of `model`, else of the table's scorer, else of the default."""
+    chosen = chosen_scoring(store, table)
+    return Scoring.load(model or (chosen.model if chosen else DEFAULT_SCORER))
+
+
+def choose_scoring(store: Store, table: Table, scoring: Scoring) -> None:
+    """Read `table` with this scorer from now on."""
+    store.set(f"scorer of {table.name}", json.dumps(asdict(scoring)))
+
+
+def unscored(
+    store: Store, rows: pl.LazyFrame, tag: str, start: datetime | None, end: datetime | None
+) -> pl.LazyFrame:
+    """The rows that have no stored score from the scorer `tag`."""
+    later = store.scan(SCORES, start=start, end=end).filter(scorer=tag)
+    return rows.filter(pl.col("scorer") != tag).join(later, on="id", how="anti")
+
+
+def scored(
+    store: Store,
+    table: Table,
+    rows: pl.LazyFrame,
+    *,
+    model: str | None = None,
+    start: datetime | None = None,
+    end: datetime | None = None,
+) -> tuple[pl.LazyFrame, Scoring | None]:
+    """`rows` with every `sentiment` from one scorer. Scores not in the store are computed now."""
+    scoring = Scoring.load(model) if model else chosen_scoring(store, table)
+    tags = set(rows.select(pl.col("scorer").unique()).collect(engine="streaming").to_series())
+    if scoring is None or tags <= {scoring.tag}:
+        return rows, scoring
+    scoring = Scoring.load(scoring.model)
+    later = store.scan(SCORES, start=start, end=end).filter(scorer=scoring.tag)
+    names = rows.collect_schema().names()
+    words = pl.struct("title", "body") if table is ARTICLES else pl.struct("text")
+    fresh = words.map_batches(
+        lambda texts: scoring.score(table, texts.struct.unnest()), pl.Float64, is_elementwise=True
+    )
+    parts = (
+        rows.filter(scorer=scoring.tag),
+        rows.drop("sentiment").join(later.select("id", "sentiment"), on="id"),
+        unscored(store, rows, scoring.tag, start, end).with_columns(sentiment=fresh),
+    )
+    together = pl.concat(part.select(names) for part in parts)
+    return together.with_columns(scorer=pl.lit(scoring.tag)), scoring

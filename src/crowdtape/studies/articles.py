@@ -1,0 +1,74 @@
+"""Articles and the posts that mention them, as known at the tape's moment."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+import polars as pl
+
+from crowdtape.news.articles import (
+    COLUMNS,
+    all_articles,
+    mentions_of,
+    merge_pages,
+    with_reposts,
+)
+from crowdtape.records import ARTICLES, LINKS, POSTS
+from crowdtape.signals.texts import joined_spans
+from crowdtape.studies.tape import Tape
+
+
+@dataclass(frozen=True)
+class Linked:
+    """Articles, their mentions, and when mentions were being collected."""
+
+    articles: pl.DataFrame
+    """`id, url, title, publisher, coins, published_at, known_at, timed_from_mention`, by time."""
+    mentions: pl.DataFrame
+    """`article_id, post_id, author, published_at, known_at` and perhaps `text`, by time."""
+    coverage: pl.DataFrame
+    """`start` and `end` of each unbroken span in which any source of posts was listened to."""
+
+
+def linked_articles(
+    tape: Tape, *, start: datetime | None = None, end: datetime | None = None, texts: bool = True
+) -> Linked:
+    """The mentions from `start` to `end`, and the articles mentioned or published then.
+
+    An article's own time comes from all history, so an old one that is shared again is not new.
+    With `texts`, mentions carry their post's text, and an article whose page is unknown has the
+    coins of the first post that linked to it.
+    """
+    pages = tape.tagged(ARTICLES).select(COLUMNS).collect()
+    merged = merge_pages(pages)
+    pages = pages.filter(~pl.col("id").is_in(merged["page_id"].implode()))
+    reposts = tape.scan(POSTS, start=start, end=end).filter(pl.col("repost_of").is_not_null())
+    links = with_reposts(tape.scan(LINKS, end=end).drop("origin", "stored_at"), reposts)
+    recent = pl.col("published_at") >= start if start else pl.lit(True)
+    mentions = mentions_of(links.filter(recent), merged).drop("url").collect()
+    mentioned = mentions["article_id"].unique().implode()
+    published = recent & (pl.col("published_at") <= end) if end else recent
+    articles = all_articles(
+        pages.filter(published | pl.col("id").is_in(mentioned)),
+        links.filter(pl.col("article_id").is_in(mentioned)),
+    )
+    if texts:
+        articles, mentions = _with_posts(
+            articles, mentions, tape.tagged(POSTS, start=start, end=end)
+        )
+    coverage = joined_spans(tape.coverage(POSTS, start=start, end=end), by=[])
+    return Linked(articles, mentions, coverage.select("start", "end"))
+
+
+def _with_posts(
+    articles: pl.DataFrame, mentions: pl.DataFrame, posts: pl.LazyFrame
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    posts = posts.select("text", "coins", post_id="id").join(
+        mentions.lazy(), on="post_id", how="semi"
+    )
+    mentions = mentions.join(
+        posts.collect(engine="streaming"), on="post_id", how="left", maintain_order="left"
+    )
+    first = mentions.group_by(id="article_id").agg(told=pl.col("coins").first())
+    coins = pl.coalesce(pl.when("timed_from_mention").then("told"), "coins")
+    articles = articles.join(first, on="id", how="left", maintain_order="left")
+    return articles.with_columns(coins=coins).drop("told"), mentions.drop("coins")
