@@ -1,13 +1,14 @@
 """One file into the store, batch by batch."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
 from crowdtape.errors import InputError
-from crowdtape.importers.files import naming
+from crowdtape.importers.files import data_files, naming
 from crowdtape.importers.jobs import JOBS
 from crowdtape.importers.recognise import Reading, recognise
 from crowdtape.importers.request import Imported, ImportOptions
@@ -15,6 +16,12 @@ from crowdtape.importers.tables import HEAD, read_batches
 from crowdtape.store.store import Store
 
 T = TypeVar("T")
+
+
+def plan(paths: Iterable[Path], options: ImportOptions) -> list[tuple[Path, ImportOptions]]:
+    """Each file under `paths`, with the options that it is imported by."""
+    files = [file for path in paths for file in data_files(path)]
+    return [(file, replace(options, several=len(files) > 1)) for file in files]
 
 
 def import_file(

@@ -22,7 +22,7 @@ from crowdtape.records import ARTICLES, CANDLES, POSTS, REJECTS, SERIES, Table
 from crowdtape.signals.prices import length
 from crowdtape.signals.scoring import Scoring, choose_scoring, load_scoring
 from crowdtape.store.store import Store
-from crowdtape.text.coin_names import load_names
+from crowdtape.text.coins import tag_coins
 
 UNKNOWN_VENUE = "unknown"
 FEW_CORRECTIONS = 2
@@ -176,19 +176,21 @@ class CandleJob(FigureJob):
         return rows["corrects"].sum() > max(FEW_CORRECTIONS, rows["held"].sum() / 2)
 
     def _coin(self, symbol: str, *, alone: bool) -> str:
-        """The symbol, if it is a known coin or one of several; else --coin or the file name."""
-        own = coin_of(symbol)
-        if own and (not self.coin or not alone or own in _known_symbols()):
-            return own
-        words = {coin_of(word) for word in re.findall(r"[A-Za-z]+", stem(self.path))}
-        named = words & _known_symbols() - {"USDT", "USDC", "BUSD"}
-        if self.coin or len(named) == 1:
-            return self.coin or named.pop()
-        raise InputError("it does not say which coin it is for. Name it with --coin, such as BTC.")
+        """The coin of the rows with this symbol, which is `alone` if the file has no other."""
+        own = coin_of(symbol) or _coin_in_name(stem(self.path))
+        if self.coin and not (own and (self.options.several or not alone)):
+            if own and own != self.coin:
+                self.result.note(f"stored as {self.coin}, though the file says {own}")
+            return self.coin
+        if not own:
+            raise InputError("it does not say which coin it is for. Name it with --coin SYMBOL.")
+        return own
 
 
-def _known_symbols() -> set[str]:
-    return set(filter(None, load_names(())[0]))
+def _coin_in_name(name: str) -> str | None:
+    words = " ".join(coin_of(word) for word in re.findall(r"[A-Za-z]+", name))
+    coins = set(tag_coins(pl.Series([words.lower()]))[0]) - {"USDT", "USDC", "BUSD"}
+    return coins.pop() if len(coins) == 1 else None
 
 
 JOBS: dict[Kind, Callable[[Store, Path, Reading, ImportOptions], Job]] = {

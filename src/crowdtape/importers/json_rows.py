@@ -68,7 +68,8 @@ def _parse(chunk: bytes, columns: Collection[str] | None) -> Batch:
             return Batch(pl.read_ndjson(chunk, schema=dict.fromkeys(columns, pl.String)))
         except pl.exceptions.PolarsError:
             pass
-    good, broken, keys = [], [], {}
+    good, broken = [], []
+    keys: dict[str, Any] = {}
     for line in filter(bytes.strip, chunk.split(b"\n")):
         if row := _row(line):
             good.append(line)

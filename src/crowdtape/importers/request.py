@@ -22,6 +22,8 @@ class ImportOptions:
     encoding: str | None = None
     model: str | None = None
     columns: Mapping[str, str] = field(default_factory=dict)
+    several: bool = False
+    """Whether other files come with this one, so that `coin` yields to the coin that it names."""
 
 
 @dataclass

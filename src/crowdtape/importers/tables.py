@@ -4,7 +4,7 @@ import codecs
 import json
 from collections.abc import Callable, Collection, Generator, Iterator
 from pathlib import Path
-from typing import IO, cast
+from typing import IO
 
 import polars as pl
 import pyarrow as pa
@@ -77,7 +77,8 @@ def _read_text(
     start = head.decode(encoding, errors="replace")
     if "\x00" in start[:200]:
         raise InputError("it is not text. Save it as CSV, JSON, JSON Lines or Parquet.")
-    stream = cast(IO[bytes], pa.transcoding_input_stream(stream, encoding, "utf-8"))
+    if encoding != "utf-8":
+        stream = pa.transcoding_input_stream(pa.input_stream(stream), encoding, "utf-8")
     if not start.lstrip().startswith(("{", "[")):
         return read_delimited(stream, find_dialect(start[:CSV_HEAD]), size=size)
     if (prefix := list_prefix(start.encode())) is not None:

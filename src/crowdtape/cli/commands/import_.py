@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from crowdtape.importers.request import Imported
 
 app = typer.Typer()
+COUNTS = ("added", "repeated", "rejected")
 
 
 @app.command()
@@ -45,18 +46,17 @@ def import_(
 ) -> None:
     """Add posts, articles, candles or daily series from CSV, JSON, JSON Lines or Parquet."""
     from crowdtape.cli.progress import progress_bar
-    from crowdtape.importers.files import data_files
-    from crowdtape.importers.importing import import_file
+    from crowdtape.importers.importing import import_file, plan
     from crowdtape.importers.request import ImportOptions
 
     options = ImportOptions(
         kind, coin, name, venue, interval, timezone, date_order, encoding, model, _pairs(column)
     )
     tape, results, failed = open_tape(store), [], False
-    for file in [file for path in paths for file in data_files(path)]:
+    for file, its_options in plan(paths, options):
         try:
             with progress_bar(file.name, file.stat().st_size if file.exists() else 0) as progress:
-                results.append(import_file(tape.store, file, options, progress=progress))
+                results.append(import_file(tape.store, file, its_options, progress=progress))
         except InputError as error:
             say(f"Error: {error}")
             failed = True
@@ -73,9 +73,6 @@ def import_(
         say("See the rejected rows with `crowdtape export rejects`.")
     if failed:
         raise typer.Exit(2)
-
-
-COUNTS = ("added", "repeated", "rejected")
 
 
 def _pairs(columns: list[str] | None) -> dict[str, str]:
