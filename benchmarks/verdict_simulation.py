@@ -69,10 +69,10 @@ def share_helped(
 
 
 CASES = {
-    "Noise, 730 days": {},
-    "With 10 placebos": {"placebos": 10},
-    "Noise, 120 days": {"days": 120},
-    "Best of 10": {"variants": 10},
+    "Noise": {"placebos": 10},
+    "Noise, no placebos": {},
+    "Noise, 120 days": {"days": 120, "placebos": 10},
+    "Best of 10 noises": {"variants": 10, "placebos": 10},
     "Planted 0.15": {"effect": 0.15, "placebos": 10},
     "Planted 0.6": {"effect": 0.6, "placebos": 10},
 }

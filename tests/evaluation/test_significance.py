@@ -8,17 +8,17 @@ from crowdtape.evaluation.significance import block_length, bootstrap_interval, 
 
 
 def test_diebold_mariano_follows_the_published_formula():
-    gains = np.random.default_rng(0).normal(0.1, 1, 200)
-    cosines = 13  # The whole part of 0.4 * 200 ** (2 / 3).
-    phases = np.pi * np.outer(np.arange(1, cosines + 1), np.arange(200) + 0.5) / 200
-    variance = np.mean((np.sqrt(2 / 200) * np.cos(phases) @ gains) ** 2)
-    statistic = np.sqrt(200) * gains.mean() / np.sqrt(variance)
+    gains = np.random.default_rng(0).normal(0.1, 1, 100)
+    cosines = 8  # The whole part of 0.4 * 100 ** (2 / 3).
+    phases = np.pi * np.outer(np.arange(1, cosines + 1), np.arange(100) + 0.5) / 100
+    variance = np.mean((np.sqrt(2 / 100) * np.cos(phases) @ gains) ** 2)
+    statistic = np.sqrt(100) * gains.mean() / np.sqrt(variance)
     assert diebold_mariano(gains) == pytest.approx(2 * stats.t.sf(abs(statistic), cosines))
 
 
-def test_diebold_mariano_is_near_the_t_test_on_independent_days():
-    gains = np.random.default_rng(1).normal(0.01, 1, 20_000)
-    assert diebold_mariano(gains) == pytest.approx(stats.ttest_1samp(gains, 0).pvalue, abs=0.05)
+def test_diebold_mariano_p_values_are_uniform_on_noise():
+    samples = np.random.default_rng(1).normal(size=(500, 365))
+    assert stats.kstest([diebold_mariano(gains) for gains in samples], "uniform").pvalue > 0.05
 
 
 def test_equal_losses_are_no_evidence():

@@ -4,6 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
+MOST_COSINES = 12
+"""With more, slow regimes that daily noise hides from `block_length` pass for a signal."""
 
 
 def block_length(values: Floats, *, horizon: int = 1) -> int:
@@ -24,7 +26,7 @@ def diebold_mariano(gains: Floats, *, block: int = 1) -> float:
     """
     from scipy import fft, stats
 
-    cosines = max(2, int(min(0.4 * len(gains) ** (2 / 3), len(gains) / (2 * block))))
+    cosines = max(2, int(min(MOST_COSINES, 0.4 * len(gains) ** (2 / 3), len(gains) / (2 * block))))
     level, *waves = fft.dct(gains, norm="ortho")[: cosines + 1]
     spread = np.sqrt(np.mean(np.square(waves)))
     if spread == 0:

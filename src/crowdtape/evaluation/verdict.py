@@ -12,6 +12,7 @@ verdict = judge(
 Where there is no text, skip those runs and use `NO_TEXT`.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
 from typing import Literal
@@ -91,6 +92,7 @@ def judge(
     variants: int = 1,
     volume: pl.DataFrame | None = None,
     trained_until: date | None = None,
+    caveats: Iterable[str] = (),
     horizon: int = 1,
     level: float = 0.05,
     seed: int = 0,
@@ -110,6 +112,7 @@ def judge(
         volume: `period_start` and a daily count for each source, null where it was not covered,
             training days included. For a series without counts, give 1 where it has a value.
         trained_until: The date of the latest text that the scorer learned from, where known.
+        caveats: Further reasons for doubt, each a clause that follows "beware that".
         horizon: Days ahead that each loss covers; longer forecasts overlap.
         level: The greatest chance of saying that noise helped.
         seed: For the bootstrap.
@@ -131,7 +134,7 @@ def judge(
     plain, texted, shifted = (losses[:, scored] for losses in runs)
     evidence = _weigh(plain, texted, shifted, variants, horizon, level, seed)
     drift = () if volume is None else coverage_caveats(volume, days)
-    return _pronounce(subject, evidence, (*drift, *scorer_caveats(trained_until, days)))
+    return _pronounce(subject, evidence, (*drift, *scorer_caveats(trained_until, days), *caveats))
 
 
 def _runs(losses: ArrayLike, days: int) -> Floats:
