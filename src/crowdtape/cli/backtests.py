@@ -1,0 +1,122 @@
+"""What `crowdtape strategy` and `crowdtape audit` share: options, and how a backtest is shown."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from crowdtape.cli.output import plain, print_json, print_table, say, write_table
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from crowdtape.studies.strategy import StrategyBacktest
+
+Fee = Annotated[
+    float | None,
+    Option(
+        help="Basis points a trade; 10 by default. Without --slippage-bps it is the whole cost."
+    ),
+]
+Slippage = Annotated[
+    float | None, Option(help="Basis points a trade; 5 by default, or 0 if --fee-bps is given.")
+]
+Short = Annotated[bool, Option("--short", help="Go short on a forecast fall, instead of flat.")]
+Seeds = Annotated[int, Option(help="Models averaged in each strategy.")]
+Placebos = Annotated[int, Option(help="Reruns with the text shifted in time.")]
+Variants = Annotated[int, Option(help="How many settings you have tried on these days.")]
+Chart = Annotated[Path | None, Option(help="Write the equity curves to this HTML file.")]
+Details = Annotated[bool, Option("--details", help="Also show each feature's tests.")]
+
+PARTS = ("source", "scorers", "text_columns", "simulated", "model", "costs", "unscored_days")
+TABLES = ("summary", "folds", "correlation", "transforms", "verdict")
+SIMULATED = "SIMULATED DATA: this is no evidence about any real market."
+
+
+def show(
+    result: "StrategyBacktest", *, out: Path | None, chart: Path | None, json: bool, details: bool
+) -> None:
+    """Write the files asked for, and print the figures with the verdict last."""
+    if out:
+        write(result.table, out, simulated=result.simulated)
+    if chart:
+        from crowdtape.views.strategy import equity_chart
+        from crowdtape.views.theme import save_chart
+
+        save_chart(equity_chart(result), chart)
+        say(f"Wrote {chart}.")
+    if json:
+        days = {"start": result.days[0], "end": result.days[-1]}
+        print_json(days | {name: getattr(result, name) for name in PARTS + TABLES})
+    else:
+        _print(result, details)
+
+
+def write(table: "pl.DataFrame", out: Path, *, simulated: bool) -> None:
+    write_table(table.with_columns(simulated=True) if simulated else table, out)
+    say(f"Wrote {out}.")
+
+
+def _print(result: "StrategyBacktest", details: bool) -> None:
+    import polars as pl
+
+    print(plain("\n".join(_heading(result))), end="\n\n")
+    summary = result.summary.with_columns(pl.col("sharpe").round(2), pl.col("turnover").round(1))
+    print_table(_percentages(summary, but=("sharpe", "turnover")), title="After costs")
+    print()
+    print_table(_percentages(result.folds), title="Each fold")
+    if details and result.transforms:
+        print()
+        print_table(pl.DataFrame(result.transforms).drop("centre"), title="The last fold's tests")
+    print("", *map(plain, _remarks(result)), plain(result.verdict.sentence), sep="\n")
+
+
+def _heading(result: "StrategyBacktest") -> list[str]:
+    from crowdtape.evaluation.placebos import by_source
+
+    sources = [
+        f"{name} (scored by {result.scorers[name]})" if name in result.scorers else name
+        for name in by_source(result.text_columns)
+    ]
+    costs = result.costs
+    return [
+        *([SIMULATED] if result.simulated else []),
+        f"{result.source}, {result.days[0]} to {result.days[-1]}. Strategy: {result.model}.",
+        f"Each trade pays {costs.fee_bps:g} bps in fees and {costs.slippage_bps:g} in slippage.",
+        *([f"Text: {', '.join(sources)}."] if sources else []),
+    ]
+
+
+def _remarks(result: "StrategyBacktest") -> list[str]:
+    remarks = []
+    if result.unscored_days:
+        remarks.append(f"{result.unscored_days} days lack a return, and count for no strategy.")
+    if result.correlation.height:
+        indicator, text, strongest = result.correlation.row(0)
+        typical = abs(result.correlation["spearman"].to_numpy()).mean()
+        remarks.append(
+            f"Rank correlation between the families: mean size {typical:.2f}, "
+            f"strongest {strongest:+.2f} ({indicator} with {text})."
+        )
+    if totals := [placebo.total_return for placebo in result.placebos]:
+        remarks.append(f"Placebos, shifted in time, made {min(totals):+.1%} to {max(totals):+.1%}.")
+    if evidence := result.verdict.evidence:
+        pair = "both over indicators" if "both" in result.ledgers else "the signal over the market"
+        low, high = evidence.interval
+        remarks.append(
+            f"Mean daily gain of {pair}: {evidence.gain:+.3%}, "
+            f"{1 - evidence.level:.0%} interval {low:+.3%} to {high:+.3%}."
+        )
+    return remarks
+
+
+def _percentages(table: "pl.DataFrame", *, but: tuple[str, ...] = ()) -> "pl.DataFrame":
+    import polars as pl
+
+    def written(column: pl.Series) -> pl.Series:
+        cells = ["–" if share is None else f"{share:,.1%}" for share in column]
+        width = max(map(len, [column.name, *cells]))
+        return pl.Series(column.name, [cell.rjust(width) for cell in cells])
+
+    shares = (column for column in table if column.dtype.is_float() and column.name not in but)
+    return table.with_columns(map(written, shares))

@@ -1,0 +1,124 @@
+"""Does a strategy that reads text earn more than one that reads prices alone?"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date, timedelta
+
+import polars as pl
+
+from crowdtape.errors import NotEnoughDataError, choose
+from crowdtape.evaluation.placebos import by_source
+from crowdtape.records import DAY
+from crowdtape.strategy.bots import decide, for_candles
+from crowdtape.strategy.comparison import Rules, compare
+from crowdtape.strategy.pipeline import HISTORY_DAYS
+from crowdtape.strategy.results import Backtest
+from crowdtape.studies.markets import choose_market, markets
+from crowdtape.studies.signals import Signals, daily_signals, day_bounds
+from crowdtape.studies.tape import Market, Tape
+from crowdtape.text.scorers import load_scorer
+
+
+@dataclass(frozen=True, kw_only=True)
+class StrategyBacktest(Backtest):
+    """A backtest, and what it was made from."""
+
+    source: Market | None
+    simulated: bool
+    text_columns: Sequence[str]
+    scorers: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class BotSignals:
+    """Rows to join onto a bot's candles by `date`, and the candles that they were made from."""
+
+    table: pl.DataFrame
+    source: Market | None
+    simulated: bool
+
+
+def backtest(
+    tape: Tape,
+    coin: str = "BTC",
+    *,
+    start: date | None = None,
+    end: date | None = None,
+    rules: Rules | None = None,
+    text: Sequence[str] | None = None,
+    venue: str | None = None,
+    interval: str | None = None,
+) -> StrategyBacktest:
+    """Compare indicators, text and both with buy-and-hold, from `start` to `end` inclusive.
+
+    `text` names the sources to read: "news", "social" or a series. By default all are read.
+    """
+    signals = history(tape, coin, start=start, end=end, venue=venue, interval=interval)
+    columns = _text_columns(signals, text)
+    scorers = {side: name for side, name in signals.scorers.items() if side in by_source(columns)}
+    dates = (load_scorer(name).trained_until for name in scorers.values())
+    trained_until = max(filter(None, dates), default=None)
+    result = compare(
+        signals.table, columns, start=start, end=end, rules=rules, trained_until=trained_until
+    )
+    return StrategyBacktest(
+        **vars(result),
+        source=signals.source,
+        simulated=tape.simulated,
+        text_columns=columns,
+        scorers=scorers,
+    )
+
+
+def bot_signals(
+    tape: Tape,
+    coin: str = "BTC",
+    *,
+    timeframe: str | None = None,
+    start: date | None = None,
+    end: date | None = None,
+    rules: Rules | None = None,
+    text: Sequence[str] | None = None,
+    venue: str | None = None,
+    interval: str | None = None,
+) -> BotSignals:
+    """The backtest's positions and the text behind them, dated for candles of `timeframe`."""
+    signals = history(tape, coin, start=start, end=end, venue=venue, interval=interval)
+    columns = _text_columns(signals, text)
+    decisions = decide(signals.table, columns, start=start, end=end, rules=rules)
+    return BotSignals(for_candles(decisions, timeframe), signals.source, tape.simulated)
+
+
+def history(
+    tape: Tape,
+    coin: str,
+    *,
+    start: date | None,
+    end: date | None,
+    venue: str | None,
+    interval: str | None,
+) -> Signals:
+    """Daily signals from candles that are chosen by the days before `start` alone.
+
+    So `end` changes no row, unless those candles stop short of it and others go on.
+    """
+    opening, last = day_bounds(start, end)
+    first = opening and opening - timedelta(HISTORY_DAYS)
+    market = choose_market(tape, coin, venue=venue, interval=interval, start=first, end=last)
+    runs = {Market(*run[:3]): run[-2:] for run in markets(tape).iter_rows()}
+    if opening and runs[market][0] < opening:
+        early = choose_market(tape, coin, venue=venue, interval=interval, start=first, end=opening)
+        reach = min(filter(None, (runs[market][1], last)))
+        market = early if runs[early][1] + DAY > reach else market
+    return daily_signals(tape, coin, venue=market.venue, interval=market.interval, end=end)
+
+
+def _text_columns(signals: Signals, wanted: Sequence[str] | None) -> list[str]:
+    if wanted is None:
+        return signals.text_columns
+    sources = by_source(signals.text_columns)
+    if wanted and not sources:
+        raise NotEnoughDataError("There is no text for these days. Import some, or drop --text.")
+    named = {source.removeprefix("series_"): columns for source, columns in sources.items()}
+    chosen = {column for name in wanted for column in choose(named, name, what="text source")}
+    return [column for column in signals.text_columns if column in chosen]
