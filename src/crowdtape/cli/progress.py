@@ -11,9 +11,9 @@ from crowdtape.cli.output import plain
 
 
 @contextmanager
-def progress_bar(label: str, total: int) -> Iterator[Callable[[int], None]]:
-    """Yield a function that takes how much of `total` is done. Only a terminal shows the bar."""
+def progress_bar(label: str, total: int | None = None) -> Iterator[Callable[..., None]]:
+    """Yield a function that takes how much is done, and perhaps the total. Terminals show it."""
     console = Console(stderr=True)
     with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task(escape(plain(label)), total=total)
-        yield lambda done: bar.update(task, completed=done)
+        yield lambda done, total=None: bar.update(task, completed=done, total=total)
