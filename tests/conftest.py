@@ -1,8 +1,13 @@
 import os
 from pathlib import Path
 
+import polars as pl
 import pytest
 from hypothesis import settings
+
+from crowdtape.importers.importing import import_file
+from crowdtape.importers.request import ImportOptions
+from crowdtape.store.store import Store
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -30,3 +35,21 @@ def data():
 @pytest.fixture(autouse=True)
 def _never_the_users_store(tmp_path, monkeypatch):
     monkeypatch.setenv("CROWDTAPE_STORE", str(tmp_path / "store"))
+
+
+@pytest.fixture
+def store(tmp_path):
+    """An empty store, which is also the one that commands use."""
+    return Store(tmp_path / "store")
+
+
+@pytest.fixture(scope="session")
+def add_rows(tmp_path_factory):
+    """Import a list of dicts, or a DataFrame, as a user would import a file."""
+
+    def add(store, rows, *, model="vader", **options):
+        path = tmp_path_factory.mktemp("rows") / "rows.parquet"
+        pl.DataFrame(rows).write_parquet(path)
+        return import_file(store, path, ImportOptions(model=model, **options))
+
+    return add
