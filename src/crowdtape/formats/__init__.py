@@ -1,0 +1,1 @@
+"""One parser for each wire format. None of them touches the network."""
