@@ -1,71 +1,151 @@
 """Delta Lake tables in one folder, written under one lock and read without it."""
 
+import copy
 import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import TypeVar
 
 import polars as pl
-from deltalake import DeltaTable, WriterProperties, write_deltalake
 from deltalake.exceptions import DeltaError
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from crowdtape.errors import StoreError
 from crowdtape.records import STATE, TIME, Table
+from crowdtape.store.delta import Delta
 
+T = TypeVar("T")
 FORMAT = 1
 MARKER = "crowdtape.json"
 COMMITS_BETWEEN_UPKEEP = 100
-HOURS_THAT_READERS_GET = 6
-ZSTD = WriterProperties(compression="ZSTD", compression_level=1)
+REOPENINGS = 5
 
 
 def utc_now() -> datetime:
     return datetime.now(UTC)
 
 
-class Store:
-    """The tables under `root`, which is created by the first write."""
+def reopening(read: Callable[[], T]) -> T:
+    """Call `read`, and call it again if an erasure took a file from under it."""
+    for _ in range(REOPENINGS):
+        try:
+            return read()
+        except FileNotFoundError:
+            continue
+    return read()
 
-    def __init__(self, root: Path | str, *, clock: Callable[[], datetime] = utc_now) -> None:
+
+@dataclass(frozen=True)
+class Extent:
+    """How much a table holds, and the range of its time."""
+
+    rows: int
+    bytes: int
+    first: datetime | None
+    last: datetime | None
+
+
+class Store:
+    """The tables under `root`, which is created by the first write.
+
+    A file that has been replaced stays for `grace_hours`, for readers that are still using it.
+    """
+
+    def __init__(
+        self, root: Path | str, *, clock: Callable[[], datetime] = utc_now, grace_hours: int = 1
+    ) -> None:
         self.root = Path(root).expanduser().absolute()
-        self.clock = clock
+        self.clock, self.grace_hours = clock, grace_hours
         self._lock = FileLock(self.root / "write.lock")
+        self._tables: dict[str, Delta] = {}
+        self._stored_by: datetime | None = None
         self._check_format()
 
     @property
     def exists(self) -> bool:
         return (self.root / MARKER).exists()
 
+    def until(self, stored_by: datetime | None) -> "Store":
+        """A view for reading that leaves out whatever was stored after `stored_by`."""
+        view = copy.copy(self)
+        view._stored_by = stored_by
+        return view
+
+    def settled(self) -> datetime:
+        """The present, taken so that every row stamped as stored by then has been committed."""
+        with self.writing():
+            return self.clock()
+
     def scan(
         self, table: Table, *, start: datetime | None = None, end: datetime | None = None
     ) -> pl.LazyFrame:
         """The rows committed so far whose `table.time` is from `start` to `end`, both included."""
-        files = self._files(table, start, end)
+        with self._faults("read"):
+            files = self._delta(table).files(start, end)
         if not files:
             return pl.LazyFrame(schema=table.schema)
-        rows = pl.scan_parquet(
-            files,
-            schema=table.schema,
-            hive_partitioning=False,
-            glob=False,
-            missing_columns="insert",
-        )
+        rows = self._delta(table).scan(files)
+        if self._stored_by:
+            rows = rows.filter(pl.col("stored_at") <= self._stored_by)
         if start:
             rows = rows.filter(pl.col(table.time) >= start)
         return rows.filter(pl.col(table.time) <= end) if end else rows
 
+    def extent(self, table: Table) -> Extent:
+        """What the log says of a table, with no data read."""
+        with self._faults("read"):
+            files = self._delta(table).files()
+        return Extent(
+            rows=sum(file.rows for file in files),
+            bytes=sum(file.size for file in files),
+            first=min((file.first for file in files), default=None),
+            last=max((file.last for file in files), default=None),
+        )
+
     def append(self, table: Table, rows: pl.DataFrame) -> pl.DataFrame:
         """Commit the rows that are new, and return them. Of repeats, the first stays."""
         if rows.is_empty():
-            return table.conform(rows)
+            return pl.DataFrame(schema=table.schema)
         with self.writing():
             rows = table.conform(rows.with_columns(stored_at=pl.lit(self.clock(), TIME)))
             new = self._unseen(table, rows.unique(table.key, keep="first", maintain_order=True))
-            if new.height:
-                self._commit(table, new)
+            if new.height and self._delta(table).commit([new]) % COMMITS_BETWEEN_UPKEEP == 0:
+                self.tidy(table)
         return new
+
+    def delete(self, table: Table, predicate: pl.Expr) -> int:
+        """Remove the rows for which `predicate` is true, in one commit, and count them.
+
+        They stay on disk until `purge`.
+        """
+        return self.rewrite(table, predicate, lambda rows: rows.remove(predicate))
+
+    def rewrite(
+        self, table: Table, predicate: pl.Expr, change: Callable[[pl.DataFrame], pl.DataFrame]
+    ) -> int:
+        """Pass each file in which `predicate` holds through `change`. Returns the rows lost."""
+        if not self.exists:
+            return 0
+        with self.writing():
+            delta, before = self._delta(table), self.extent(table).rows
+            if files := delta.holding(predicate, delta.files()):
+                changed = (change(delta.scan([file]).collect()) for file in files)
+                delta.commit(changed, replacing=files)
+            return before - self.extent(table).rows
+
+    def tidy(self, table: Table) -> None:
+        """Merge small files, and remove those that no reader should still be using."""
+        with self.writing():
+            self._delta(table).compact()
+            self._delta(table).vacuum()
+
+    def purge(self, table: Table) -> None:
+        """Remove from disk now all that is not in the table. Readers must be `reopening`."""
+        with self.writing():
+            self._delta(table).vacuum(at_once=True)
 
     def get(self, name: str) -> str | None:
         """The latest value of a fact about the store itself."""
@@ -77,81 +157,81 @@ class Store:
         if self.get(name) != value:
             self.append(STATE, pl.DataFrame({"name": [name], "value": [value]}))
 
+    def load(self, name: str) -> bytes | None:
+        """A file that `save` wrote, or None."""
+        path = self.root / name
+        return path.read_bytes() if path.exists() else None
+
+    def save(self, name: str, content: bytes) -> None:
+        """Write a file that is no table, such as models/volatility.json, whole or not at all."""
+        with self.writing():
+            self._put(name, content)
+
     @contextmanager
     def writing(self) -> Iterator[None]:
         """Keep other writers out, in this process and in others. It may be nested."""
-        try:
+        with self._faults("write to"):
             self.root.mkdir(parents=True, exist_ok=True)
             with self._lock:
-                self._mark()
+                if not self.exists:
+                    self._put(MARKER, json.dumps({"format": FORMAT}).encode())
                 yield
+
+    @contextmanager
+    def claim(self, role: str) -> Iterator[None]:
+        """Be the only process that plays `role` on this store, or refuse."""
+        with self.writing():
+            try:
+                held = FileLock(self.root / f"{role}.lock", blocking=False).acquire()
+            except Timeout:
+                raise StoreError(
+                    f"Another `crowdtape {role}` is using the store at {self.root}. "
+                    "Stop it, or choose another --store."
+                ) from None
+        with held:
+            yield
+
+    @contextmanager
+    def _faults(self, verb: str) -> Iterator[None]:
+        try:
+            yield
         except (OSError, DeltaError) as error:
             raise StoreError(
-                f"Cannot write to the store at {self.root}: {error}. What was committed is safe. "
+                f"Cannot {verb} the store at {self.root}: {error}. What was committed is safe. "
                 "Check the folder's free space and permissions, then run the command again."
             ) from error
 
     def _check_format(self) -> None:
         if self.root.is_file():
             raise StoreError(f"{self.root} is a file, and a store is a folder. Check --store.")
-        marker = self.root / MARKER
-        if marker.exists() and (found := json.loads(marker.read_bytes())["format"]) > FORMAT:
+        try:
+            with self._faults("read"):
+                found = int(json.loads(self.load(MARKER) or b'{"format": 0}')["format"])
+        except (ValueError, KeyError, TypeError):
+            raise StoreError(
+                f"{self.root / MARKER} does not name a store's format. Check --store, or restore "
+                "the file from a backup."
+            ) from None
+        if found > FORMAT:
             raise StoreError(
                 f"The store at {self.root} has format {found}, and this release reads up to "
                 f"{FORMAT}. Upgrade crowdtape to open it."
             )
 
-    def _mark(self) -> None:
-        if not self.exists:
-            draft = self.root / f"{MARKER}.new"
-            draft.write_text(json.dumps({"format": FORMAT}))
-            draft.replace(self.root / MARKER)
+    def _put(self, name: str, content: bytes) -> None:
+        draft = self.root / f"{name}.new"
+        draft.parent.mkdir(parents=True, exist_ok=True)
+        draft.write_bytes(content)
+        draft.replace(self.root / name)
 
-    def _open(self, table: Table) -> DeltaTable | None:
-        folder = self.root / table.name
-        return DeltaTable(folder) if any(folder.glob("_delta_log/*.json")) else None
-
-    def _files(self, table: Table, start: datetime | None, end: datetime | None) -> list[Path]:
-        """Data files that may hold rows of that time, by the bounds that the log keeps."""
-        if (delta := self._open(table)) is None:
-            return []
-        files = pl.DataFrame(delta.get_add_actions(flatten=True))
-        if files.is_empty():
-            return []
-        if start:  # The log cuts times to whole milliseconds.
-            files = files.filter(pl.col(f"max.{table.time}").dt.offset_by("1ms") >= start)
-        if end:
-            files = files.filter(pl.col(f"min.{table.time}") <= end)
-        return [self.root / table.name / path for path in files["path"].sort()]
+    def _delta(self, table: Table) -> Delta:
+        fresh = Delta(self.root / table.name, table, grace_hours=self.grace_hours)
+        return self._tables.setdefault(table.name, fresh)
 
     def _unseen(self, table: Table, rows: pl.DataFrame) -> pl.DataFrame:
         start, end = table.reach(rows)
-        stored = self.scan(table, start=start, end=end).select(table.key)
+        stored = self.until(None).scan(table, start=start, end=end).select(table.key)
         # The batch is the small side of both joins, so memory does not grow with the store.
         seen = stored.join(rows.lazy(), on=table.key, how="semi", nulls_equal=True)
         repeats = seen.collect(engine="streaming")
         return rows.join(repeats, on=table.key, how="anti", nulls_equal=True, maintain_order="left")
-
-    def _commit(self, table: Table, rows: pl.DataFrame) -> None:
-        delta = self._open(table)
-        times = [name for name, dtype in table.schema.items() if dtype == TIME]
-        month = pl.col(table.time).dt.year() * 100 + pl.col(table.time).dt.month()
-        write_deltalake(
-            delta or self.root / table.name,
-            rows.with_columns(month=month).sort("month", maintain_order=True),
-            mode="append",
-            partition_by="month",
-            # Bounds of text columns would copy people's words into the log.
-            configuration={"delta.dataSkippingStatsColumns": ",".join(times)},
-            writer_properties=ZSTD,
-        )
-        if delta and delta.version() % COMMITS_BETWEEN_UPKEEP == 0:
-            _tidy(delta)
-
-
-def _tidy(delta: DeltaTable) -> None:
-    """Merge small files, and remove those that no reader can still be using."""
-    delta.optimize.compact(target_size=32 << 20, max_concurrent_tasks=1, writer_properties=ZSTD)
-    delta.vacuum(HOURS_THAT_READERS_GET, dry_run=False, enforce_retention_duration=False)
-    delta.create_checkpoint()
-    delta.cleanup_metadata()
