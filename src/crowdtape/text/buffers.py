@@ -38,8 +38,8 @@ def kernel(function: F) -> F:
 
 
 def inline(function: F) -> F:
-    """Compile a kernel's helper into its callers, which saves counting references to arrays."""
-    return cast(F, numba.njit(function, forceinline=True))
+    """Compile a kernel's helper into its callers. It counts no references, so makes no array."""
+    return cast(F, numba.njit(function, forceinline=True, _nrt=False))  # type: ignore[call-overload]
 
 
 def buffers_of(texts: pl.Series) -> Buffers:

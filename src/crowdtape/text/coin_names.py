@@ -2,6 +2,7 @@
 
 import csv
 import string
+from bisect import bisect_left
 from collections.abc import Iterator
 from enum import IntEnum
 from functools import lru_cache
@@ -14,6 +15,7 @@ from numpy.typing import NDArray
 from crowdtape.text.buffers import Bytes, Integers, inline, kernel
 
 Extra = tuple[tuple[str, tuple[str, ...]], ...]
+Entry = tuple[str, str, str]  # A symbol, a name, and the column of the list that the name is in.
 Grid = NDArray[np.int32]
 
 LOWER, CAPITALISED, CAPITALS = CASES = range(3)
@@ -30,12 +32,12 @@ FOLDED = np.frombuffer(FOLDING, np.uint8)
 
 
 class Rule(IntEnum):
-    """Whether a name, written in some way, means its coin."""
+    """Whether a name, written in some way, means its coin; from weakest to strongest."""
 
     NEVER = 0
-    ALWAYS = 1
+    WITH_CUE = 1
     UNLESS_SHOUTED = 2
-    WITH_CUE = 3
+    ALWAYS = 3
     STARTS_LINK = 4
 
 
@@ -49,49 +51,59 @@ class Names(NamedTuple):
 
 @lru_cache(maxsize=4)
 def load_names(extra: Extra) -> tuple[list[str], Names]:
-    """The symbols in order, and the trie of their names. A later name replaces an earlier one."""
-    tickers = [entry for symbol, _ in extra for entry in _symbol_names(symbol, "capitalised")]
-    entries = [*tickers, *_listed_names(), *_extra_names(extra)]
+    """The symbols in order, and the trie of their names. A name belongs to its last claimant."""
+    entries = [*_listed_names(), *_extra_names(extra)]
     symbols = sorted({symbol for symbol, _, _ in entries})
-    numbers = {symbol: number for number, symbol in enumerate(symbols)}
-    edges: dict[tuple[int, int], int] = {}
-    ends = {}
-    for symbol, name, column in entries:
-        state = 0
-        for byte in name.encode().translate(FOLDING):
-            state = edges.setdefault((state, byte), len(edges) + 1)
-        ends[state] = numbers[symbol], _rules(name, column if symbol or column == "link" else "")
-    size = len(edges) + 1
-    steps, coins = np.zeros((size, 256), np.int32), np.full(size, -1, np.int32)
-    rules = np.zeros((size, len(MARKS), len(CASES)), np.uint8)
-    steps[tuple(zip(*edges, strict=True))] = list(edges.values())
-    coins[list(ends)], rules[list(ends)] = zip(*ends.values(), strict=True)
+    states, steps = _trie([name for _, name, _ in entries])
+    coins = np.full(len(steps), -1, np.int32)
+    rules = np.zeros((len(steps), len(MARKS), len(CASES)), np.uint8)
+    for state, (symbol, name, column) in zip(states, entries, strict=True):
+        coin = bisect_left(symbols, symbol)
+        earlier = rules[state] * (coins[state] == coin)
+        coins[state], rules[state] = coin, np.maximum(earlier, _rules(name, column))
     return symbols, Names(steps, coins, rules)
 
 
-def _listed_names() -> Iterator[tuple[str, str, str]]:
-    """Symbol, name and the column it stands in. Phrases that are no coin have no symbol."""
+def _trie(names: list[str]) -> tuple[list[int], Grid]:
+    """The state at which each name ends, and the steps between states."""
+    edges: dict[tuple[int, int], int] = {}
+    ends = []
+    for name in names:
+        state = 0
+        for byte in name.encode().translate(FOLDING):
+            state = edges.setdefault((state, byte), len(edges) + 1)
+        ends.append(state)
+    steps = np.zeros((len(edges) + 1, 256), np.int32)
+    steps[tuple(zip(*edges, strict=True))] = list(edges.values())
+    return ends, steps
+
+
+def _listed_names() -> Iterator[Entry]:
+    """The list that ships. Its rows without a symbol hold phrases that are no coin."""
     yield from (("", start, "link") for start in ("http", "https", "www"))
     listing = files("crowdtape.text").joinpath("coins.csv").read_text(encoding="utf-8")
     for row in csv.DictReader(listing.splitlines()):
         symbol = row.pop("symbol")
-        if symbol:
-            yield from _symbol_names(symbol, "cashtag")
+        if not symbol:
+            yield from (("", phrase, "no_coin") for phrase in row["any_case"].split("|"))
+            continue
+        yield from _symbol_names(symbol, "cashtag")
         for column, names in row.items():
             for name in filter(None, names.split("|")):
                 yield symbol, name, column
-                if symbol and " " in name:
+                if " " in name:
                     yield symbol, name.replace(" ", ""), "any_case"
 
 
-def _extra_names(extra: Extra) -> Iterator[tuple[str, str, str]]:
+def _extra_names(extra: Extra) -> Iterator[Entry]:
     for symbol, names in extra:
+        yield from _symbol_names(symbol, "capitalised")
         for name in names:
             for spelling in (name.lower(), name.title(), name.upper(), name, name.replace(" ", "")):
                 yield symbol, spelling, "any_case"
 
 
-def _symbol_names(symbol: str, column: str) -> list[tuple[str, str, str]]:
+def _symbol_names(symbol: str, column: str) -> list[Entry]:
     pairs = [(symbol, symbol + quote, "any_case") for quote in ("USD", "USDT")]
     return [(symbol, symbol, column), *pairs]
 

@@ -15,13 +15,13 @@ SYMBOL = re.compile(r"[A-Z0-9]{1,20}")
 CONTEXT_BYTES = 24
 
 # What shows that a word such as "ONE" or "Optimism" is a coin.
-CUE_BEFORE = r"(?i)\b(?:price of|staking|staked|[0-9][km]?) $"
+CUE_BEFORE = r"(?i)\b(?:price of|buy|buying|bought|sell|selling|sold|staking|staked|[0-9][km]?) $"
 CUE_AFTER = (
     r"(?i)^(?:'s)?(?:/(?:usd|btc|eth)| (?:"
     r"price|token|network|protocol|blockchain|foundation|ecosystem|mainnet|testnet|dao|etf|"
     r"holder|whale|staking|airdrop|\w+ (?:by |over )?[0-9.]+%))"
 )
-BETWEEN_LISTED = r"^[)\]]? ?(?:[,/(\[&|+]|,? ?(?:and|or|vs\.?) | ) ?$"
+BETWEEN_LISTED = r"^[)\]]? ?(?:[,/(\[&|+]|,? ?(?:and|or|vs\.?) ) ?$"
 MID_SENTENCE = r"\b[a-z]+,? [a-z]+ $"
 SHOUT_BEFORE, SHOUT_AFTER = r"\b[A-Z']{2,}[,:]? $", r"^[,:]? (?:[A-Z']{2,}\b|https?:)"
 
@@ -67,6 +67,7 @@ def _mentions(data: Bytes, offsets: Integers, names: Names) -> tuple[int, Intege
 
 
 def _are_meant(found: Integers, contexts: Bytes) -> np.ndarray:
+    """Whether each name means its coin. A gap is the distance to the neighbouring name."""
     text, start, end, _, rule = found.T
     meant: np.ndarray = rule == Rule.ALWAYS
     if meant.all():
@@ -96,8 +97,11 @@ def _context_agrees() -> pl.Expr:
         | (before.contains(MID_SENTENCE) & word.contains("^[A-Z][a-z]"))
     )
     listed = to_last.str.contains(BETWEEN_LISTED) | to_next.str.contains(BETWEEN_LISTED)
-    shouted = before.contains(SHOUT_BEFORE) | after.contains(SHOUT_AFTER)
-    return cued | listed | ((pl.col("rule") == Rule.UNLESS_SHOUTED) & ~shouted)
+    among_hashtags = word.starts_with("#") & ((to_last == " ") | (to_next == " "))
+    shouted_before = before.contains(SHOUT_BEFORE) & (to_last != " ")
+    shouted_after = after.contains(SHOUT_AFTER) & (to_next != " ")
+    calm = (pl.col("rule") == Rule.UNLESS_SHOUTED) & ~shouted_before & ~shouted_after
+    return cued | listed | among_hashtags | calm
 
 
 def _as_lists(texts: Integers, coins: Integers, symbols: list[str], length: int) -> pl.Series:

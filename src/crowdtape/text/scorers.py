@@ -1,8 +1,10 @@
 """The one interface of all sentiment scorers, and the table from name to scorer."""
 
+import re
 from collections.abc import Callable
 from datetime import date
 from functools import lru_cache
+from pathlib import Path
 from typing import Protocol, runtime_checkable
 
 import polars as pl
@@ -10,7 +12,10 @@ import polars as pl
 from crowdtape.errors import InputError
 from crowdtape.text.cleaning import clean
 
-DEFAULT_SCORER = "vader"
+DEFAULT_SCORER = "crypto"
+
+# "owner/name", or an older name such as "roberta-base". A lone word is taken for a slip.
+HUB_NAME = re.compile(r"\w[\w.-]*[/-][\w.-]+(?<!\.safetensors)")
 
 
 class Scorer(Protocol):
@@ -47,15 +52,44 @@ def _vader() -> Scorer:
     return VaderScorer()
 
 
-SCORERS: dict[str, Callable[[], Scorer]] = {"vader": _vader}
+def _crypto(path: Path | None = None) -> Scorer:
+    from crowdtape.text.crypto.scorer import CryptoScorer
+
+    return CryptoScorer.from_file(path) if path else CryptoScorer()
+
+
+def _transformer(source: str, name: str | None = None, trained_until: date | None = None) -> Scorer:
+    from crowdtape.text.neural.scorer import TransformerScorer
+
+    return TransformerScorer(source, name=name, trained_until=trained_until)
+
+
+SCORERS: dict[str, Callable[[], Scorer]] = {
+    "crypto": _crypto,
+    "vader": _vader,
+    "finbert": lambda: _transformer("ProsusAI/finbert", "finbert", date(2019, 8, 31)),
+}
 
 
 @lru_cache(maxsize=8)
 def load_scorer(name: str = DEFAULT_SCORER) -> Scorer:
-    """A built-in scorer, a Hugging Face classifier by name or folder, or a model file."""
+    """A built-in scorer, a Hugging Face classifier by name or folder, or a trained model's file.
+
+    The scorer's own `name` loads it again, from any working folder.
+    """
     if name in SCORERS:
         return SCORERS[name]()
-    raise InputError(f"There is no scorer named {name!r}. Choose from: {', '.join(SCORERS)}.")
+    path = Path(name).expanduser().resolve()
+    if path.is_file():
+        return _crypto(path)
+    if (path / "config.json").is_file():
+        return _transformer(str(path))
+    if HUB_NAME.fullmatch(name) and not path.exists():
+        return _transformer(name)
+    raise InputError(
+        f"There is no scorer {name!r}. Choose from {', '.join(SCORERS)}, or give a Hugging Face "
+        "classifier (owner/name, or a folder with a config.json) or a file from `sentiment train`."
+    )
 
 
 def labels(scores: pl.Series, scorer: Scorer) -> pl.Series:

@@ -173,13 +173,15 @@ def _look_up(phrases: Floats, phrase: tuple[int, int, int], last_word: int, valu
     return value
 
 
-@inline
+@kernel
 def _contrast(valences: Floats, but: int, children: Integers) -> None:
     """For each word, scale the *first* that now has its valence, as the reference does.
 
     The reference searches the list each time. Here each valence has a heap of its positions.
     """
-    size = 4 * np.count_nonzero(valences) + 1
+    size = 1
+    for valence in valences:
+        size += 4 * (valence != 0)
     keys, heaps = np.zeros(size), np.full(size, -1)
     for at in range(len(valences)):
         if valences[at] == 0:
