@@ -1,0 +1,181 @@
+"""`crowdtape popularity`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Option
+
+from crowdtape.cli.options import AsOf, Json, Model, Out, Start, Store, open_tape
+from crowdtape.cli.output import print_json, print_table, say, write_table
+from crowdtape.errors import InputError
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from crowdtape.studies.popularity import Source
+
+app = typer.Typer(help="Forecast how often articles will be mentioned in their first 24 hours.")
+Curves = Annotated[
+    Path | None, Option("--curves", help="A file with id and h1 to h24, in place of the store.")
+]
+Hours = Annotated[str, Option("--hours", help="The ages at which to forecast, with commas.")]
+Chart = Annotated[Path | None, Option("--chart", help="Draw it into this HTML file.")]
+ROWS_SHOWN = 20
+
+
+@app.command()
+def train(
+    curves: Curves = None,
+    model: Model = None,
+    save: Annotated[Path | None, Option(help="A .json file, in place of the store.")] = None,
+    as_of: AsOf = None,
+    store: Store = None,
+    json: Json = False,
+) -> None:
+    """Learn from every finished curve, and save the model for later forecasts."""
+    from crowdtape.studies import popularity
+
+    trained = popularity.train(_source(curves, store, as_of), model=model, path=save)
+    say(f"Learned from {trained.curves:,} curves, and saved the model as {trained.path}.")
+    if json:
+        print_json(trained)
+
+
+@app.command()
+def predict(
+    curves: Curves = None,
+    model: Model = None,
+    out: Out = None,
+    as_of: AsOf = None,
+    store: Store = None,
+    json: Json = False,
+) -> None:
+    """Forecast every article under 24 hours old. --model also takes a saved .json file."""
+    from crowdtape.studies import popularity
+
+    source = _source(curves, store, as_of)
+    table = _labelled(popularity.predict(source, model=model), source)
+    if out:
+        write_table(table, out)
+    if json:
+        print_json(table)
+    else:
+        highest = table.drop("url", strict=False).sort("predicted", descending=True)
+        print_table(highest.head(ROWS_SHOWN), title=f"The highest of {table.height:,} forecasts")
+
+
+@app.command()
+def backtest(
+    curves: Curves = None,
+    model: Model = None,
+    hours: Hours = "1,5",
+    start: Start = None,
+    out: Out = None,
+    as_of: AsOf = None,
+    store: Store = None,
+    json: Json = False,
+) -> None:
+    """Forecast past articles from what was known at each start hour, and score the forecasts."""
+    from crowdtape.studies import popularity
+
+    source = _source(curves, store, as_of)
+    result = popularity.backtest(source, model=model, hours=_hours(hours), start=start)
+    if out:
+        write_table(_labelled(result.forecasts, source), out)
+    _print(_labelled(result.summary, source), json)
+
+
+@app.command()
+def compare(
+    curves: Curves = None,
+    models: Annotated[str, Option(help="Names with commas. By default all.")] = "",
+    hours: Hours = "5,10,15,20",
+    top: Annotated[int, Option(min=1, help="The k of MAPE and NDCG, in samples of 2,000.")] = 100,
+    seed: Annotated[int, Option(min=0, help="For the bootstrap.")] = 0,
+    start: Start = None,
+    out: Out = None,
+    chart: Annotated[Path, Option(help="The HTML file to draw into.")] = Path("popularity.html"),
+    as_of: AsOf = None,
+    store: Store = None,
+    json: Json = False,
+) -> None:
+    """Print and draw the news paper's comparison, with our models and the plain baselines."""
+    from crowdtape.studies import popularity
+    from crowdtape.views.popularity import comparison_chart
+    from crowdtape.views.theme import save_chart
+
+    source = _source(curves, store, as_of)
+    result = popularity.compare(
+        source,
+        models=models.replace(",", " ").split(),
+        hours=_hours(hours),
+        start=start,
+        k=top,
+        seed=seed,
+        progress=lambda name: say(f"Testing {name}…"),
+    )
+    table = _labelled(result.table, source)
+    _print(table, json)
+    if out:
+        write_table(table, out)
+    save_chart(comparison_chart(result), chart)
+    say(f"Drew {chart}.")
+
+
+@app.command()
+def explore(
+    curves: Curves = None,
+    limit: Annotated[int, Option(min=1, help="How many publishers and coins.")] = 10,
+    chart: Chart = None,
+    as_of: AsOf = None,
+    store: Store = None,
+    json: Json = False,
+) -> None:
+    """Show how long attention lasts, and the weekdays, publishers and coins that get it."""
+    from crowdtape.studies import popularity
+
+    source = _source(curves, store, as_of)
+    result = popularity.explore(source, limit=limit)
+    tables = {name: _labelled(table, source) for name, table in vars(result).items()}
+    if chart:
+        from crowdtape.views.popularity import exploration_chart
+        from crowdtape.views.theme import save_chart
+
+        save_chart(exploration_chart(result, simulated=popularity.is_simulated(source)), chart)
+    if json:
+        print_json(tables)
+        return
+    for name, table in tables.items():
+        if table.height:
+            print_table(table, title=name.capitalize())
+    half, most = result.hours_until(0.5), result.hours_until(0.9)
+    print(f"Half of the first day's mentions come by hour {half}, and 90% by hour {most}.")
+
+
+def _source(curves: Path | None, store: Path | None, as_of: str | None) -> "Source":
+    if curves and as_of:
+        raise InputError("--as-of applies to a store. Leave out either it or --curves.")
+    return curves or open_tape(store, as_of)
+
+
+def _hours(text: str) -> list[float]:
+    try:
+        return [float(hour) for hour in text.split(",")]
+    except ValueError:
+        raise InputError(f"{text!r} is not a list of hours. Write it like --hours 1,5.") from None
+
+
+def _labelled(table: "pl.DataFrame", source: "Source") -> "pl.DataFrame":
+    from crowdtape.studies.popularity import is_simulated
+
+    return table.with_columns(simulated=True) if is_simulated(source) else table
+
+
+def _print(table: "pl.DataFrame", json: bool) -> None:
+    import polars.selectors as cs
+
+    if json:
+        print_json(table)
+    else:
+        print_table(table.drop(cs.ends_with("_low", "_high")).with_columns(cs.float().round(3)))

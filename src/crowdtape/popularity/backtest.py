@@ -1,0 +1,88 @@
+"""Forecasts of past curves, each made from what was known at its start hour."""
+
+from collections.abc import Callable, Iterator, Sequence
+from datetime import datetime
+
+import numpy as np
+import polars as pl
+
+from crowdtape.errors import InputError, NotEnoughDataError
+from crowdtape.evaluation.walk_forward import walk_forward
+from crowdtape.news.curves import HORIZON, LIFE, age_at
+from crowdtape.popularity.curves import finished, snapshot
+from crowdtape.popularity.forecast import Model
+
+Split = tuple[pl.DataFrame, pl.DataFrame]
+"""Curves to learn from, and curves to forecast."""
+
+REFIT_ARTICLES = 2000
+MOST_TRAINING = 20_000
+
+
+def training_rows(curves: pl.DataFrame) -> int:
+    """70% of the rows, rounded down."""
+    return curves.height * 7 // 10
+
+
+def file_splits(curves: pl.DataFrame) -> Iterator[Split]:
+    """The first 70% of a file's rows train and the rest test, with no gap between them."""
+    rows = np.arange(curves.height)
+    for fold in walk_forward(rows, rows + 1, first_test=training_rows(curves)):
+        yield curves[fold.train].drop_nulls("h24"), curves[fold.test].drop_nulls("h24")
+
+
+def store_splits(curves: pl.DataFrame, *, start: datetime | None = None) -> Iterator[Split]:
+    """Walk through finished curves from `start`, by default through the last 30% of them.
+
+    Each fold learns from the curves that had finished when its first article was published, with
+    the counts known then.
+    """
+    published = curves["published_at"]
+    first = int((published < start).sum()) if start else training_rows(curves)
+    made, settled = published.to_numpy(), (published + LIFE).to_numpy()
+    folds = walk_forward(made, settled, first_test=first, step=REFIT_ARTICLES, window=MOST_TRAINING)
+    for fold in folds:
+        test = curves[fold.test]
+        yield finished(curves[fold.train], test["published_at"][0]), test
+
+
+def backtest(
+    splits: Sequence[Split], new_model: Callable[[], Model], hours: Sequence[float]
+) -> pl.DataFrame:
+    """A row for each test curve and each start hour at which it was observed.
+
+    The columns are `id, hour, predicted, lo80, hi80, lo95, hi95`, the `count` at the start hour
+    and the `actual` count at 24 hours.
+    """
+    check_hours(hours)
+    rows = []
+    for train, test in splits:
+        model = new_model().fit(train)
+        rows += [_forecast(model, test, hour) for hour in dict.fromkeys(hours)]
+    if not any(part.height for part in rows):
+        raise NotEnoughDataError(
+            "There is nothing to test: no curve was observed both at a start hour and at 24 hours. "
+            "Choose other hours or days, or collect posts without a break for over a day."
+        )
+    forecasts = pl.concat(rows).sort("hour", maintain_order=True)
+    whole = all(hour == int(hour) for hour in hours)
+    return forecasts.cast({"hour": pl.Int64}) if whole else forecasts
+
+
+def check_hours(hours: Sequence[float]) -> None:
+    """Refuse start hours from which there is nothing to forecast."""
+    for hour in hours:
+        if not 0 <= hour < HORIZON:
+            raise InputError(f"{hour:g} is no start hour. Give hours from 0 to under 24, like 1,5.")
+
+
+def _forecast(model: Model, test: pl.DataFrame, hour: float) -> pl.DataFrame:
+    if "mentions" in test.columns:
+        test = test.filter(age_at(pl.col("known_at")) <= hour)
+    elif hour % 1:
+        raise InputError(f"A curves file has no count at {hour:g} hours. Give whole hours.")
+    known = snapshot(test, hour)
+    seen = known["count"].is_not_null()
+    known, final = known.filter(seen), model.predict(known.filter(seen)).final
+    outcome = known.select("count", actual=test["h24"].filter(seen))
+    return known.select("id", hour="age").hstack(final).hstack(outcome)

@@ -1,0 +1,195 @@
+"""The default model: quantiles of the growth still to come, starting from a prior."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from crowdtape.news.curves import HORIZON, HOUR_COLUMNS
+from crowdtape.popularity import network
+from crowdtape.popularity.conformal import (
+    AGES,
+    LEAST_ERRORS,
+    MARGINS_SHAPE,
+    SIDES,
+    at_ages,
+    margins,
+)
+from crowdtape.popularity.curves import Floats, from_zero, hourly, snapshot
+from crowdtape.popularity.features import CURVE_FEATURES, Context, Floats32, curve_features
+from crowdtape.popularity.forecast import MIDDLE, Forecast
+from crowdtape.popularity.network import MEMBERS, Batch, Weights
+
+MOST_CURVES = 10_000
+PRIOR_CURVES = 20
+"""How many curves the prior's attention profile is worth."""
+BATCH = 128
+BLOCK = 8
+"""Neighbours are often copies, so they are held out of a member together."""
+LEVEL_WEIGHTS = np.array([0.5, 0.5, 1, 0.5, 0.5], dtype=np.float32)
+
+
+@dataclass(frozen=True)
+class Training:
+    """How the networks learn. Pulls are ridge penalties on a sum of losses over articles."""
+
+    steps: int = 600
+    rate: float = 0.015
+    half_life: float = 0.3
+    """The share of the history over which an article's weight halves."""
+    top_weight: float = 1.0
+    """How much more the most mentioned tenth counts in the central forecast."""
+    curve_pull: float = 4.0
+    trait_pull: float = 1.0
+    publisher_pull: float = 6.0
+    word_pull: float = 50.0
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Each training curve as it stood at each of `AGES`."""
+
+    rows: NDArray[np.intp]
+    ages: Floats
+    sizes: Floats
+    features: Floats32
+
+    @classmethod
+    def of(cls, curves: pl.DataFrame, rng: np.random.Generator) -> Self:
+        parts = []
+        for age in AGES:
+            known = snapshot(curves, age, rng=rng).with_row_index().drop_nulls("count")
+            known = _after_opening(known)
+            rows, sizes = known["index"].to_numpy(), np.log1p(known["count"].to_numpy())
+            parts.append((rows.astype(np.intp), known["age"], sizes, curve_features(known)))
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+@dataclass
+class GrowthModel:
+    """Networks forecast log growth to 24 hours, which is spread over the usual attention profile.
+
+    Each member is blind to a fifth of the articles, and its errors on them set the conformal
+    margins. Fitting moves the weights from where they are, so fit a fresh prior each time.
+    """
+
+    weights: Weights
+    profile: Floats
+    """The mean rise of log1p(count) in each hour."""
+    margins: Floats
+    context: Context | None = None
+    ceiling: float | None = None
+    """The count at which the source stops counting, if the training curves show one."""
+    training: Training = field(default_factory=Training)
+
+    @classmethod
+    def blank(cls, training: Training) -> Self:
+        """A model with no prior, from which to make one."""
+        weights = network.random_weights(CURVE_FEATURES, np.random.default_rng(training.seed))
+        return cls(weights, np.zeros(HORIZON), np.zeros(MARGINS_SHAPE), training=training)
+
+    def fit(self, curves: pl.DataFrame) -> Self:
+        curves = curves.tail(MOST_CURVES)
+        if curves.height < LEAST_ERRORS:
+            return self
+        rng = np.random.default_rng(self.training.seed)
+        examples, logs = Examples.of(curves, rng), np.log1p(hourly(_after_opening(curves)))
+        self.ceiling = _ceiling(hourly(curves)[:, -1])
+        self.profile = _profile(logs, self.profile)
+        self.context = Context.of(curves)
+        context = self.context.features(curves)
+        self._train(self._batches(examples, context, logs[:, -1], rng), self.context, curves.height)
+        found = np.array([self._margins(examples, context, logs, age) for age in AGES])
+        self.margins = np.where(np.isnan(found), self.margins, found)
+        return self
+
+    def predict(self, known: pl.DataFrame) -> Forecast:
+        bare, ages = _after_opening(known), known["age"].to_numpy()
+        features = curve_features(bare)
+        if self.context:
+            features = np.hstack([features, self.context.features(known)])
+        growth = self._growth(features).mean(axis=0) * (HORIZON - ages).clip(0, 1)[:, None]
+        rise = self._spread(growth, ages) + at_ages(self.margins, ages)
+        more = (bare["count"].to_numpy()[:, None, None] + 1) * np.expm1(rise)
+        paths = known["count"].to_numpy()[:, None, None] + more.round()
+        return Forecast.continuing(known, paths.clip(max=self.ceiling))
+
+    def _growth(self, features: Floats32) -> Floats32:
+        return network.layers(self.weights, features)[-1].clip(0)
+
+    def _spread(self, growth: NDArray[np.floating], ages: Floats) -> Floats:
+        """The part of `growth` that has come by each hour."""
+        total = self.profile.cumsum()
+        done = np.interp(ages, np.arange(HORIZON + 1), [0, *total])[:, None]
+        share = (total - done).clip(0) / (total[-1] - done).clip(1e-12)
+        return np.asarray(growth[:, :, None] * share[:, None])
+
+    def _train(self, batches: Iterator[Batch], context: Context, articles: int) -> None:
+        how = self.training
+        first, *rest = self.weights
+        first = first[:, :CURVE_FEATURES]
+        extra = context.penalties(
+            trait=how.trait_pull, publisher=how.publisher_pull, word=how.word_pull
+        )
+        pull = np.full(1, how.curve_pull / articles, dtype=np.float32)
+        pulls = [np.r_[pull.repeat(first.shape[1]), extra / articles][:, None]] + [pull] * len(rest)
+        start = [np.pad(first, ((0, 0), (0, len(extra)), (0, 0))), *rest]
+        rates = np.linspace(how.rate, 0, how.steps, endpoint=False).tolist()
+        self.weights = network.train(start, batches, pulls=pulls, rates=rates)
+
+    def _batches(
+        self, examples: Examples, context: Floats32, finals: Floats, rng: np.random.Generator
+    ) -> Iterator[Batch]:
+        """Draws that favour recent articles and early ages, where most growth is still to come."""
+        rows, how = examples.rows, self.training
+        chance = 0.5 ** ((1 - rows / len(finals)) / how.half_life) / (3 + examples.ages)
+        chance[examples.ages < 1] /= 3
+        chances = [chance * (_blind_member(rows) != member) for member in range(MEMBERS)]
+        draws = [rng.choice(len(rows), (how.steps, BATCH), p=p / p.sum()) for p in chances]
+        growth = (finals[rows] - examples.sizes).astype(np.float32)
+        importance = np.tile(LEVEL_WEIGHTS, (len(finals), 1))
+        importance[finals > np.quantile(finals, 0.9), MIDDLE] *= how.top_weight
+        for drawn in np.stack(draws, axis=1):
+            features = np.concatenate([examples.features[drawn], context[rows[drawn]]], axis=-1)
+            yield features, growth[drawn], importance[rows[drawn]]
+
+    def _margins(self, examples: Examples, context: Floats32, logs: Floats, age: float) -> Floats:
+        """Margins from the errors of the member that never saw each article. They only widen."""
+        chosen = np.flatnonzero(examples.ages == age)[-2000:]
+        rows = examples.rows[chosen]
+        growth = self._growth(np.hstack([examples.features[chosen], context[rows]]))
+        rise = self._spread(
+            growth[_blind_member(rows), np.arange(len(rows))], examples.ages[chosen]
+        )
+        errors = (logs[rows] - examples.sizes[chosen, None])[:, None] - rise
+        return np.asarray((margins(errors) * SIDES[:, None]).clip(0) * SIDES[:, None])
+
+
+def _blind_member(rows: NDArray[np.intp]) -> NDArray[np.intp]:
+    return rows // BLOCK % MEMBERS
+
+
+def _after_opening(curves: pl.DataFrame) -> pl.DataFrame:
+    """Leave out the mention that started an article's clock: it says nothing of the pace."""
+    counts = [name for name in (*HOUR_COLUMNS, "count", "sharers", "recent") if name in curves]
+    return curves.with_columns((pl.col(counts) - pl.col("timed_from_mention").cast(int)).clip(0))
+
+
+def _profile(logs: Floats, prior: Floats) -> Floats:
+    rises = np.diff(from_zero(logs), axis=1)
+    total = np.nansum(rises, axis=0) + PRIOR_CURVES * prior
+    return np.asarray(total / (np.isfinite(rises).sum(axis=0) + PRIOR_CURVES))
+
+
+def _ceiling(finals: Floats) -> float | None:
+    """The greatest count, if curves pile up there as they cannot in the tail of a free count."""
+    top = float(finals.max())
+    return (
+        top
+        if top >= 100 and (finals == top).sum() >= max(3, (finals >= 0.9 * top).sum() / 2)
+        else None
+    )

@@ -1,0 +1,70 @@
+"""A few small quantile networks, trained side by side in NumPy so that the core needs no PyTorch.
+
+Every array has the members on its first axis. Each member has two hidden ReLU layers.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from crowdtape.popularity.features import Floats32
+from crowdtape.popularity.forecast import QUANTILES
+
+Weights = list[Floats32]
+"""The matrix and the bias of each layer in turn."""
+Batch = tuple[Floats32, Floats32, Floats32]
+"""Features, outcomes, and the weight of each outcome at each level."""
+
+MEMBERS = 5
+WIDTH = 32
+LEAK = np.float32(0.1)
+TAUS = QUANTILES.astype(np.float32)
+
+
+def random_weights(inputs: int, rng: np.random.Generator) -> Weights:
+    """Weights that have learned nothing."""
+    weights = []
+    for rows, columns in ((inputs, WIDTH), (WIDTH, WIDTH), (WIDTH, len(TAUS))):
+        weights += [rng.normal(0, rows**-0.5, (MEMBERS, rows, columns))]
+        weights += [np.zeros((MEMBERS, 1, columns))]
+    return [array.astype(np.float32) for array in weights]
+
+
+def layers(weights: Weights, features: Floats32) -> list[Floats32]:
+    """The input and each layer's output. The last is the growth at each level, by member."""
+    first = np.maximum(features @ weights[0] + weights[1], 0)
+    second = np.maximum(first @ weights[2] + weights[3], 0)
+    return [features, first, second, second @ weights[4] + weights[5]]
+
+
+def gradients(weights: Weights, batch: Batch) -> Weights:
+    """The slope of each member's mean pinball loss.
+
+    Growth is never negative, so outputs below zero are flattened, with a leak to let them return.
+    """
+    features, outcomes, importance = batch
+    *inputs, output = layers(weights, features)
+    scale = np.where(output > 0, np.float32(1), LEAK)
+    slope = ((outcomes[..., None] < output * scale) - TAUS) * scale * importance / output.shape[1]
+    slopes: Weights = []
+    for matrix, layer in zip(weights[-2::-2], inputs[::-1], strict=True):
+        slopes = [layer.mT @ slope, slope.sum(axis=1, keepdims=True), *slopes]
+        if layer is not features:
+            slope = (slope @ matrix.mT) * (layer > 0)
+    return slopes
+
+
+def train(
+    start: Weights, batches: Iterator[Batch], *, pulls: Sequence[Floats32], rates: Sequence[float]
+) -> Weights:
+    """Adam, a step for each of `rates`. `pulls` hold each weight to its start, as a ridge does."""
+    weights = [array.copy() for array in start]
+    means, squares = ([np.zeros_like(array) for array in start] for _ in range(2))
+    for step, (rate, batch) in enumerate(zip(rates, batches, strict=False), start=1):
+        rate *= (1 - 0.999**step) ** 0.5 / (1 - 0.9**step)
+        for index, slope in enumerate(gradients(weights, batch)):
+            slope += pulls[index] * (weights[index] - start[index])
+            means[index] += 0.1 * (slope - means[index])
+            squares[index] += 0.001 * (slope * slope - squares[index])
+            weights[index] -= rate * means[index] / (np.sqrt(squares[index]) + 1e-8)
+    return weights

@@ -1,0 +1,1 @@
+"""The models of "Sensing Social Media Signals for Cryptocurrency News", section 4."""

@@ -1,0 +1,119 @@
+"""Which stories are big now, and which will be by the end of their first day?"""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+import polars as pl
+
+from crowdtape.errors import InputError, choose
+from crowdtape.news.curves import LIFE
+from crowdtape.news.discount import count_mentions
+from crowdtape.news.stories import top_of_each_story, with_headlines
+from crowdtape.popularity.chances import top_chance
+from crowdtape.popularity.curves import snapshot_at
+from crowdtape.popularity.forecast import MIDDLE, Forecast
+from crowdtape.studies.recent import recent
+from crowdtape.studies.tape import Tape
+
+RANKINGS = {
+    "discounted": "discounted",
+    "forecast": "discounted_forecast",
+    "authors": "authors",
+    "mentions": "mentions",
+}
+COLUMNS = (
+    "id", "title", "headline", "url", "publisher", "coins", "published_at", "timed_from_mention",
+    "age_hours", "mentions", "authors", "discounted", "predicted", "lo80", "hi80", "lo95", "hi95",
+    "discounted_forecast", "top_ten_chance", "crosses_outage", "first_outlet", "first_published_at",
+    "other_outlets", "copies", "story_mentions",
+)  # fmt: skip
+
+HEARTBEAT = timedelta(minutes=15)
+"""How far the record of coverage may lag behind a running collector."""
+
+
+@dataclass(frozen=True)
+class TopStories:
+    """The leading article of each story under 24 hours old, best first."""
+
+    table: pl.DataFrame
+    """A `rank`, then `COLUMNS`. Forecasts are of raw mentions at 24 hours of age."""
+    curves: pl.DataFrame
+    """`id, hour, observed, mentions, lo80, hi80, lo95, hi95`: each one's path from publication."""
+    as_of: datetime
+    by: str
+    model: str
+    """Which model forecast and what it learned from, in words."""
+    simulated: bool
+
+
+def top_stories(
+    tape: Tape,
+    *,
+    by: str = "discounted",
+    coin: str | None = None,
+    publisher: str | None = None,
+    limit: int = 20,
+    model: str | None = None,
+) -> TopStories:
+    """Rank the articles of the 24 hours up to the tape's moment, one row a story.
+
+    A tape with no moment is read now or, on an archive, at the end of its last busy day. The
+    forecast is by the model saved by then, else by one refitted on the week before.
+    """
+    ranking = choose(RANKINGS, by, what="ranking")
+    if limit < 1:
+        raise InputError(f"The limit is {limit}. Ask for 1 story or more.")
+    days = recent(tape, model=model)
+    at = days.at
+    articles = _counted(
+        days.curves.filter(pl.col("published_at") > at - 2 * LIFE), days.mentions, at
+    )
+    live = articles.filter(pl.col("published_at") > at - LIFE)
+    known = snapshot_at(live.with_columns(mentions="curve"), at)
+    forecast = days.model.predict(known)
+    live = _with_forecast(live, known, forecast)
+    ranked = live.filter(_wanted(coin, publisher)).sort(
+        ranking, "discounted", "mentions", descending=True, maintain_order=True
+    )
+    table = top_of_each_story(articles, ranked["id"], limit=limit)
+    table = table.join(live, on="id", maintain_order="left").select(COLUMNS)
+    paths = table.select("id").join(forecast.table(known), on="id", maintain_order="left_right")
+    return TopStories(
+        table.with_row_index("rank", 1), paths, at, by, days.about_model, tape.simulated
+    )
+
+
+def _counted(curves: pl.DataFrame, mentions: pl.DataFrame, at: datetime) -> pl.DataFrame:
+    """Add headlines, counts, and whether the counts may be short."""
+    mentions = mentions.join(curves, left_on="article_id", right_on="id", how="semi")
+    heard_until = pl.col("covered_until") + HEARTBEAT
+    return (
+        with_headlines(curves.rename({"mentions": "curve"}), mentions)
+        .join(count_mentions(mentions), on="id", how="left", maintain_order="left")
+        .with_columns(
+            pl.col("mentions", "authors", "discounted").fill_null(0),
+            crosses_outage=(heard_until < at).fill_null(True),
+        )
+    )
+
+
+def _with_forecast(live: pl.DataFrame, known: pl.DataFrame, forecast: Forecast) -> pl.DataFrame:
+    """Mentions to come are discounted as those so far were, so spam does not lead the forecast."""
+    kept = live.select((pl.col("discounted") / pl.col("mentions")).fill_nan(1)).to_numpy()
+    finals = forecast.paths[:, :, -1] * kept
+    return live.hstack(forecast.final).with_columns(
+        age_hours=known["age"],
+        discounted_forecast=pl.Series(finals[:, MIDDLE]),
+        top_ten_chance=pl.Series(top_chance(finals)),
+    )
+
+
+def _wanted(coin: str | None, publisher: str | None) -> pl.Expr:
+    wanted = pl.lit(True)
+    if coin:
+        wanted &= pl.col("coins").list.contains(coin.upper())
+    if publisher:
+        name = publisher.lower().removeprefix("www.")
+        wanted &= pl.col("publisher").str.to_lowercase().str.contains(name, literal=True)
+    return wanted
