@@ -15,7 +15,7 @@ from crowdtape.errors import CrowdtapeError
 from crowdtape.records import TIME
 
 RESOLVED = pl.Schema(
-    {"link_id": pl.String, "article_id": pl.String, "url": pl.String, "known_at": TIME}
+    {"link_id": pl.String(), "article_id": pl.String(), "url": pl.String(), "known_at": TIME}
 )
 """From `known_at` on, links whose `article_id` is `link_id` mean the article at `url`."""
 
