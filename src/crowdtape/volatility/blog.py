@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from datetime import date
 from types import MappingProxyType
 
 import numpy as np
@@ -95,15 +96,16 @@ class Regressions:
         return self.target.prediction(np.where(np.ma.getmaskarray(mean), plain, mean))
 
 
-def coefficients(history: History) -> pl.DataFrame:
-    """Each regression on all of `history`, with Newey-West errors over five lags."""
+def coefficients(history: History, *, start: date = date.min) -> pl.DataFrame:
+    """Each regression on the days since `start`, with Newey-West errors over five lags."""
     from statsmodels.regression.linear_model import OLS
 
     features, outcomes = Ols().features(history), history.outcomes(1)
     moves = outcomes["log_return"].abs().to_numpy()
     table = features.to_numpy()
     sample = Sample(features.columns, table, moves**2, moves, 1)
-    sample = sample.take(np.isfinite(moves) & history.daily["log_return"].is_not_null().to_numpy())
+    wanted = history.daily["log_return"].is_not_null() & (history.days >= start)
+    sample = sample.take(np.isfinite(moves) & wanted.to_numpy())
     if len(sample.features) < LEAST_DAYS:
         raise NotEnoughDataError(
             f"The regression needs {LEAST_DAYS} days with a return on both that day and the next, "

@@ -12,7 +12,7 @@ from crowdtape.volatility.protocol import Floats, Model, Prediction, Sample
 from crowdtape.volatility.scores import qlike
 
 MEMORY_DAYS = 1800
-HALF_LIFE_DAYS = 500
+HALF_LIFE_DAYS = 400
 PRICE_PENALTY = 3
 SHORT_HISTORY_PENALTY = 5000
 """Divided by the days learned from, and added to the penalty on prices."""
@@ -67,7 +67,8 @@ def _regress(sample: Sample, weights: Floats) -> tuple["Scaler", Floats]:
     price_penalty = PRICE_PENALTY + SHORT_HISTORY_PENALTY / len(target)
     penalty = np.diag(np.where(is_text, TEXT_PENALTY, price_penalty) * sample.horizon)
     weighted = inputs.T * weights
-    slopes = np.linalg.solve(weighted @ inputs + penalty, weighted @ target)
+    prior = np.eye(inputs.shape[1])[0] / sample.horizon  # The weekday's habit is expected to hold.
+    slopes = np.linalg.solve(weighted @ inputs + penalty, weighted @ target + penalty @ prior)
     return scaler, slopes.astype(np.float64)
 
 
@@ -107,8 +108,9 @@ class Ridge:
     move_scale: float
 
     def predict(self, features: Floats) -> Prediction:
-        logs = self.shap(features).sum(axis=1)
-        slower = logs + SLOW_SHARE * (features[:, 1] - logs)
+        parts = self.shap(features)
+        logs, month_on_that_weekday = parts.sum(axis=1), features[:, 1] + parts[:, 2]
+        slower = logs + SLOW_SHARE * (month_on_that_weekday - logs)
         return self.variance_scale * np.exp(logs), self.move_scale * np.exp(slower / 2)
 
     def shap(self, features: Floats) -> Floats:

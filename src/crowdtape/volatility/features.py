@@ -1,7 +1,6 @@
 """What the default model reads. Each row holds only what was known by its day's end."""
 
 import math
-from collections.abc import Iterator
 
 import polars as pl
 
@@ -11,28 +10,42 @@ RANGE_HOURS = {"range_3h": 3, "range_1d": 24, "range_7d": 168, "range_30d": 720,
 WILDEST = 25
 """A candle counts for at most this many usual ranges, so one bad print cannot swamp the rest."""
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+HABIT_WEEKS, HABIT_DOUBT_WEEKS = 12, 8
+CANDLE_DAY = pl.col("opened_at").dt.truncate("1d").alias("period_start")
 
 
 def price_features(history: History) -> pl.DataFrame:
-    """`level`, a rough log variance, `month`, a slow one, and what moves the forecast from them."""
-    days = history.daily.select("period_start", "log_return").join(
-        _at_each_close(history.candles), on="period_start", how="left", maintain_order="left"
+    """`level`, a rough log variance, `month`, a slow one, and what moves the forecast from them.
+
+    Ranges and volume are first divided by their weekday's habit, so that a quiet Sunday does not
+    pass for a calm market. `weekday_habit` puts back that of the day forecast.
+    """
+    candles = _measured(history.candles)
+    days = _with_habits(history.daily.select("period_start", "log_return"), candles)
+    candles = candles.join(days, on="period_start", maintain_order="left").with_columns(
+        pl.col("width", "move", "volume") / pl.col("habit").exp()
     )
-    spreads = pl.col(*RANGE_HOURS, "moves_3h", "range_today")
+    days = _beside(days, _at_each_close(candles))
+    spreads = pl.col(*RANGE_HOURS, "moves_3h")
     floor = (pl.col("range_30d") ** 2 / 100).clip(LEAST_VARIANCE)
-    fall = (pl.col("log_return") / (pl.col("range_7d") / 2).exp()).clip(-3, 0)
     level = pl.mean_horizontal("range_1d", "range_7d", "range_1y")
+    fall = pl.col("log_return") / (pl.col("range_7d") / 2).exp()
+    stretch = pl.col("stretch").abs() / (pl.col("range_30d") / 2).exp() / math.sqrt(3)
+    weekday = (pl.col("period_start") + DAY).dt.weekday()
     return (
         days.with_columns(spreads.forward_fill())
         .with_columns((spreads**2 + floor).log())
         .select(
             level.alias("level"),
             pl.col("range_30d").alias("month"),
-            pl.col(*RANGE_HOURS, "moves_3h") - level,
+            (2 * pl.col("next_habit")).alias("weekday_habit"),
+            spreads - level,
             pl.col("volume_3h", "volume_3d"),
-            fall.alias("fall"),
+            fall.clip(-3, 0).alias("fall"),
+            stretch.clip(0, 3),
             *(_edge(days).alias(f"edge_{days}d") for days in (1, 10, 30)),
-            *_calendar(),
+            *((weekday == number).alias(name) for number, name in enumerate(WEEKDAYS, 1)),
+            (weekday > 5).alias("weekend"),
         )
     )
 
@@ -52,38 +65,69 @@ def text_features(history: History) -> list[pl.Expr]:
     return features
 
 
-def _at_each_close(candles: pl.DataFrame) -> pl.DataFrame:
-    """Running means over candles, as they stood at each day's last one, scaled to a day."""
-    per_day = DAY / (candles["known_at"][0] - candles["opened_at"][0])
-
-    def recent(values: pl.Expr, hours: float) -> pl.Expr:
-        return values.ewm_mean(half_life=hours * per_day / 24).forward_fill()
-
-    def busier(hours: float, than: float) -> pl.Expr:
-        volume = pl.col("volume").cast(pl.Float64)
-        return (recent(volume, hours) / recent(volume, than)).log().clip(-2, 2).fill_nan(None)
-
+def _measured(candles: pl.DataFrame) -> pl.DataFrame:
+    """Add each candle's true range, `width`, and its `move`, as daily standard deviations."""
     follows = pl.col("known_at").shift() == pl.col("opened_at")
     last_close = pl.when(follows).then(pl.col("close").shift()).otherwise("open")
     top, bottom = pl.max_horizontal("high", last_close), pl.min_horizontal("low", last_close)
     width = (top / bottom).log() / math.sqrt(4 * math.log(2))  # Parkinson (1980).
-    usual = recent(pl.when(width > 0).then(width.log()), 168).exp().shift()
-    sized = candles.with_columns(
-        width=pl.min_horizontal(width, WILDEST * usual) * math.sqrt(per_day),
-        move=pl.min_horizontal((pl.col("close") / last_close).log().abs(), WILDEST * usual),
+    move = (pl.col("close") / last_close).log().abs()
+    most = WILDEST * _recent(pl.when(width > 0).then(width.log()), 168, candles).exp().shift()
+    return candles.with_columns(
+        CANDLE_DAY,
+        pl.col("volume").cast(pl.Float64),
+        width=pl.min_horizontal(width, most) * math.sqrt(_per_day(candles)),
+        move=pl.min_horizontal(move, most) * math.sqrt(_per_day(candles)),
     )
-    running = sized.with_columns(
-        **{name: recent(pl.col("width"), hours) for name, hours in RANGE_HOURS.items()},
-        moves_3h=recent(pl.col("move") ** 2 * per_day, 3).sqrt(),
-        volume_3h=busier(3, 336),
-        volume_3d=busier(72, 720),
+
+
+def _with_habits(days: pl.DataFrame, candles: pl.DataFrame) -> pl.DataFrame:
+    """How much wider than the week each day's weekday had lately been, in logs, and the next's."""
+    width = pl.col("width")
+    log_width = (width + width.ewm_mean(half_life=30) / 20).clip(LEAST_VARIANCE).log()
+    excess = log_width - log_width.rolling_mean(7)
+    weeks = (1 - 0.5 ** (excess.cum_count() / HABIT_WEEKS)) * HABIT_WEEKS / math.log(2)
+    trusted = excess.ewm_mean(half_life=HABIT_WEEKS) * weeks / (weeks + HABIT_DOUBT_WEEKS)
+    learned = trusted.forward_fill().over(pl.col("period_start").dt.weekday()).fill_null(0)
+    next_habit = learned.shift(6, fill_value=0) - learned.rolling_mean(7, min_samples=1)
+    return (
+        _beside(days, candles.group_by("period_start").agg(width.mean()))
+        .with_columns(next_habit=next_habit)
+        .with_columns(habit=pl.col("next_habit").shift(fill_value=0))
+        .drop("width")
     )
-    return running.group_by(period_start=pl.col("opened_at").dt.truncate("1d")).agg(
-        pl.col(*RANGE_HOURS, "moves_3h", "volume_3h", "volume_3d", "close").last(),
-        pl.col("high").max(),
-        pl.col("low").min(),
-        range_today=pl.col("width").mean(),
-    )
+
+
+def _at_each_close(candles: pl.DataFrame) -> pl.DataFrame:
+    """Running means over candles, as they stood at each day's last one."""
+
+    def busier(hours: float, than: float) -> pl.Expr:
+        now, before = (_recent(pl.col("volume"), span, candles) for span in (hours, than))
+        return (now / before).log().clip(-2, 2).fill_nan(None)
+
+    price = pl.col("close").log()
+    running = {
+        **{name: _recent(pl.col("width"), hours, candles) for name, hours in RANGE_HOURS.items()},
+        "moves_3h": _recent(pl.col("move") ** 2, 3, candles).sqrt(),
+        "volume_3h": busier(3, 336),
+        "volume_3d": busier(72, 720),
+        "stretch": price - _recent(price, 72, candles),
+    }
+    by_day = candles.with_columns(**running).group_by("period_start")
+    return by_day.agg(pl.col(*running, "close").last(), pl.col("high").max(), pl.col("low").min())
+
+
+def _recent(values: pl.Expr, hours: float, candles: pl.DataFrame) -> pl.Expr:
+    """An exponentially weighted mean over `candles`, with a half-life of `hours`."""
+    return values.ewm_mean(half_life=hours * _per_day(candles) / 24).forward_fill()
+
+
+def _per_day(candles: pl.DataFrame) -> float:
+    return float(DAY / (candles["known_at"][0] - candles["opened_at"][0]))
+
+
+def _beside(days: pl.DataFrame, more: pl.DataFrame) -> pl.DataFrame:
+    return days.join(more, on="period_start", how="left", maintain_order="left")
 
 
 def _edge(days: int) -> pl.Expr:
@@ -91,17 +135,6 @@ def _edge(days: int) -> pl.Expr:
     high = pl.col("high").rolling_max(days, min_samples=1)
     low = pl.col("low").rolling_min(days, min_samples=1)
     return (((2 * pl.col("close") - high - low) / (high - low)) ** 2).fill_nan(None)
-
-
-def _calendar() -> Iterator[pl.Expr]:
-    """The weekday to be forecast, and how it and today's have lately differed from the rest."""
-    weekday = (pl.col("period_start") + DAY).dt.weekday()
-    yield from ((weekday == number).alias(name) for number, name in enumerate(WEEKDAYS, 1))
-    yield (weekday > 5).alias("weekend")
-    today = pl.col("range_today")
-    habit = (today - today.rolling_mean(7)).ewm_mean(half_life=8).over(weekday)
-    yield habit.shift(6).alias("weekday_habit")
-    yield habit.shift(7).alias("yesterday_habit")
 
 
 def _surprise(values: pl.Expr) -> pl.Expr:

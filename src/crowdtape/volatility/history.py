@@ -12,10 +12,11 @@ DAY = timedelta(days=1)
 TEXT_PREFIXES = ("news_", "social_", "series_")
 LEAST_VARIANCE = 1e-10
 """Stands in for a variance of zero, which has no logarithm."""
+LONGEST_HORIZON = 365
 WARM_UP_DAYS = 7
 """Complete days needed among the last 30 before a day is forecast or learned from."""
 STALE_DAYS = 3
-"""A day is not forecast when this many days before it are all incomplete."""
+"""A day is not forecast when its eve has no candle, or this many days before are incomplete."""
 
 
 @dataclass(frozen=True)
@@ -61,12 +62,9 @@ class History:
         return replace(self, daily=self.daily.drop(unread))
 
     def before(self, day: date) -> "History":
-        """From the first candle's day to the eve of `day`, with empty rows for missing days."""
+        """What was known at the start of `day`."""
         end = datetime.combine(day, time(), UTC)
-        first = self.candles["opened_at"].dt.truncate("1d")[0]
-        starts = pl.datetime_range(first, end, "1d", closed="left", eager=True)
-        calendar = starts.to_frame("period_start")
-        daily = calendar.join(self.daily, on="period_start", how="left", maintain_order="left")
+        daily = self.daily.filter(pl.col("period_start") < end)
         return History(daily, self.candles.filter(pl.col("known_at") <= end))
 
     def outcomes(self, horizon: int) -> pl.DataFrame:
@@ -74,16 +72,22 @@ class History:
 
         `ready` says whether enough was known at the start of `day` to forecast it.
         """
-        if horizon < 1:
-            raise InputError(f"Cannot forecast {horizon} days ahead. Give 1 or more.")
+        check_horizon(horizon)
+        traded = self.candles["opened_at"].dt.truncate("1d").unique()
         complete = pl.col("realized_variance").is_not_null().cast(pl.Int32)
         ahead = pl.col("realized_variance", "log_return").rolling_sum(horizon).shift(-horizon)
         return self.daily.select(
             self.days,
             ahead,
-            ready=(complete.rolling_sum(STALE_DAYS, min_samples=1) > 0)
+            ready=pl.col("period_start").is_in(traded.implode())
+            & (complete.rolling_sum(STALE_DAYS, min_samples=1) > 0)
             & (complete.rolling_sum(30, min_samples=1) >= WARM_UP_DAYS),
         )
+
+
+def check_horizon(horizon: int) -> None:
+    if not 1 <= horizon <= LONGEST_HORIZON:
+        raise InputError(f"Cannot forecast {horizon} days ahead. Give 1 to {LONGEST_HORIZON}.")
 
 
 def is_series(source: str) -> bool:
