@@ -18,12 +18,14 @@ ALIKE = 0.6
 ALIKE_IN_ONE_OUTLET = 0.9
 """An outlet's own series, such as its daily price notes, differ by few words."""
 LEAST_WORDS = 3
-SHORTENERS = (
-    "bit.ly", "buff.ly", "dlvr.it", "fb.me", "flip.it", "goo.gl", "hubs.ly", "ift.tt", "is.gd",
-    "j.mp", "lnkd.in", "ln.is", "ow.ly", "t.co", "tinyurl.com", "trib.al", "wp.me",
-)  # fmt: skip
+SHORTENERS = ("bit.ly", "buff.ly", "dlvr.it", "fb.me", "goo.gl", "ift.tt", "ow.ly", "t.co")
+SHORT_LINK = r"^https?://[^/]{4,9}/[\w-]{0,8}[A-Z0-9][\w-]{0,8}$"
+SERIAL_NUMBER = r"-[a-z]?[0-9a-f]*\d{3}[0-9a-f]{3,}$|-[0-9a-f]{12}$"
 SLUG = r"/([^/?#.]+(?:-[^/?#.-]+){3})"
 
+_SHORTENED = pl.col("publisher").is_in(SHORTENERS) | (
+    pl.col("timed_from_mention") & pl.col("url").str.contains(SHORT_LINK)
+)
 _URL_DAY = (
     pl.col("url")
     .str.extract(r"/(20\d\d[/-]\d\d[/-]\d\d)[/-]")
@@ -46,7 +48,9 @@ def with_headlines(articles: pl.DataFrame, mentions: pl.DataFrame) -> pl.DataFra
     slug = pl.col("url").str.extract(r"//[^/]+([^?#]*)").str.extract(SLUG)
     post = pl.col("text").str.replace_all(f"{REPOST}:?|{LINK_OR_HANDLE}", " ")
     post = post.str.replace_all(r"[\s…]+", " ").str.strip_chars().replace("", None)
-    headline = pl.coalesce("title", slug.str.replace_all("-", " "), post)
+    headline = pl.coalesce(
+        "title", slug.str.replace(SERIAL_NUMBER, "").str.replace_all("-", " "), post
+    )
     articles = articles.join(first, on="id", how="left", maintain_order="left")
     return articles.with_columns(headline=headline).drop("text")
 
@@ -70,7 +74,7 @@ def group_stories(articles: pl.DataFrame, leaders: Sequence[int]) -> Iterator[ND
         if free[leader]:
             free[leader] = False
             likeness = (vectors[[leader]] @ by_word).toarray()[0]
-            near = np.flatnonzero(free & (likeness >= ALIKE))
+            near = np.flatnonzero(free & (likeness >= ALIKE)).tolist()
             copies = [row for row in near if is_copy(row, leader, likeness[row])]
             free[copies] = False
             yield np.array([leader, *copies], dtype=np.intp)
@@ -82,7 +86,7 @@ def top_of_each_story(articles: pl.DataFrame, ranked: pl.Series, *, limit: int) 
     stories = list(islice(group_stories(articles, [rows[name] for name in ranked]), limit))
     members = articles[[int(row) for story in stories for row in story]].with_columns(
         story=pl.Series(np.repeat(np.arange(len(stories)), [len(story) for story in stories])),
-        outlet=pl.when(~pl.col("publisher").is_in(SHORTENERS)).then("publisher"),
+        outlet=pl.when(~_SHORTENED).then("publisher"),
     )
     outlets = pl.struct("published_at", "outlet").filter(pl.col("outlet").is_not_null()).sort()
     names = outlets.struct.field("outlet").unique(maintain_order=True)

@@ -41,5 +41,5 @@ class SzaboHuberman(PathModel):
         self.log_growth = learned
 
     def paths(self, known: pl.DataFrame) -> Floats:
-        growth = at_ages(self.log_growth[:-1], known["age"].to_numpy(), grid=HOURS[:-1] * 1.0)
+        growth = at_ages(self.log_growth[:-1], known["age"].to_numpy(), grid=HOURS[:-1])
         return np.asarray(known["count"].to_numpy()[:, None] * np.exp(growth))

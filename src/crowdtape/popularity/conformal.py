@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 import polars as pl
+from numpy.typing import ArrayLike
 
 from crowdtape.news.curves import HORIZON
 from crowdtape.popularity.curves import Floats, hourly, snapshot
@@ -35,11 +36,11 @@ def margins(errors: Floats) -> Floats:
     return np.where(count >= LEAST_ERRORS, margin, np.nan)
 
 
-def at_ages(table: Floats, ages: Floats, *, grid: Floats = AGES) -> Floats:
+def at_ages(table: Floats, ages: Floats, *, grid: ArrayLike = AGES) -> Floats:
     """Interpolate a table with a row for each age in `grid`, down to zero at 24 hours."""
     table = np.concatenate([table, np.zeros_like(table[:1])])
-    place = np.interp(ages, [*grid, HORIZON], np.arange(len(table)))
-    below = np.minimum(place.astype(np.intp), len(grid) - 1)
+    place = np.interp(ages, np.append(grid, HORIZON), np.arange(len(table)))
+    below = np.minimum(place.astype(np.intp), len(table) - 2)
     part = (place - below).reshape(-1, *[1] * (table.ndim - 1))
     return np.asarray(table[below] + np.diff(table, axis=0)[below] * part)
 
@@ -74,7 +75,7 @@ class PathModel(ABC):
         return forecast
 
     def _above_count(self, known: pl.DataFrame) -> Floats:
-        return np.fmax(self.paths(known), known["count"].to_numpy()[:, None])
+        return np.asarray(np.fmax(self.paths(known), known["count"].to_numpy()[:, None]))
 
     def _margins(self, curves: pl.DataFrame, age: float, rng: np.random.Generator) -> Floats:
         known = snapshot(curves, age, rng=rng)

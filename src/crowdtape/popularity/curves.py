@@ -40,7 +40,8 @@ def snapshot(
     """What was known of each curve at `age` hours. `count` is null if that was not observed.
 
     Hourly curves cannot tell the count between two hours. For training only, `rng` scatters each
-    hour's mentions evenly over it: that reads the hour's end, which no forecast may do.
+    hour's mentions over it, some evenly and some in an early burst. That reads the hour's end,
+    which no forecast may do.
     """
     ages = np.broadcast_to(np.asarray(age, dtype=np.float64), curves.height)
     listed = "mentions" in curves.columns
@@ -90,7 +91,8 @@ def _from_hours(
     if rng is None:
         count = np.where(ages % 1 == 0, count, np.nan)
     else:
-        arrived = rng.binomial(np.nan_to_num(following - count).astype(np.int64), ages % 1)
+        share = (ages % 1) ** rng.uniform(0.1, 1, len(ages))
+        arrived = rng.binomial(np.nan_to_num(following - count).astype(np.int64), share)
         count = np.where(np.isnan(following), np.nan, count + arrived)
     unknown = np.full(curves.height, np.nan)
     return counts[:, 1:], {"count": count, "sharers": unknown, "recent": unknown}

@@ -185,7 +185,7 @@ def _unfinished(file: Path | str | pl.DataFrame, model: str | None) -> tuple[Mod
 
 def _splits(source: Source, start: date | None) -> list[testing.Split]:
     if isinstance(source, Tape):
-        return list(testing.store_splits(history(source), start=start and moment(start)))
+        return list(testing.store_splits(history(source), start=moment(start) if start else None))
     if start:
         raise InputError("A curves file is split at 70% of its rows. Leave out --start.")
     return list(testing.file_splits(read_curves(source)))

@@ -9,9 +9,8 @@ from crowdtape.errors import InputError, choose
 from crowdtape.news.curves import LIFE
 from crowdtape.news.discount import count_mentions
 from crowdtape.news.stories import top_of_each_story, with_headlines
-from crowdtape.popularity.chances import top_chance
-from crowdtape.popularity.curves import snapshot_at
-from crowdtape.popularity.forecast import MIDDLE, Forecast
+from crowdtape.popularity.chances import tempered, top_chance
+from crowdtape.popularity.curves import Floats, snapshot_at
 from crowdtape.studies.recent import recent
 from crowdtape.studies.tape import Tape
 
@@ -70,9 +69,11 @@ def top_stories(
         days.curves.filter(pl.col("published_at") > at - 2 * LIFE), days.mentions, at
     )
     live = articles.filter(pl.col("published_at") > at - LIFE)
-    known = snapshot_at(live.with_columns(mentions="curve"), at)
+    curves = live.with_columns(mentions="curve")
+    known = snapshot_at(curves, at)
     forecast = days.model.predict(known)
-    live = _with_forecast(live, known, forecast)
+    live = live.hstack(forecast.final).with_columns(age_hours=known["age"])
+    live = _with_prospects(live, tempered(days.model, curves, known, forecast))
     ranked = live.filter(_wanted(coin, publisher)).sort(
         ranking, "discounted", "mentions", descending=True, maintain_order=True
     )
@@ -98,14 +99,12 @@ def _counted(curves: pl.DataFrame, mentions: pl.DataFrame, at: datetime) -> pl.D
     )
 
 
-def _with_forecast(live: pl.DataFrame, known: pl.DataFrame, forecast: Forecast) -> pl.DataFrame:
+def _with_prospects(live: pl.DataFrame, finals: Floats) -> pl.DataFrame:
     """Mentions to come are discounted as those so far were, so spam does not lead the forecast."""
-    kept = live.select((pl.col("discounted") / pl.col("mentions")).fill_nan(1)).to_numpy()
-    finals = forecast.paths[:, :, -1] * kept
-    return live.hstack(forecast.final).with_columns(
-        age_hours=known["age"],
-        discounted_forecast=pl.Series(finals[:, MIDDLE]),
-        top_ten_chance=pl.Series(top_chance(finals)),
+    kept = (live["discounted"] / live["mentions"]).fill_nan(1)
+    return live.with_columns(
+        discounted_forecast=live["predicted"] * kept,
+        top_ten_chance=pl.Series(top_chance(finals * kept.to_numpy()[:, None])),
     )
 
 

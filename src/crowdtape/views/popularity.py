@@ -14,7 +14,14 @@ from crowdtape.studies.stories import TopStories
 from crowdtape.views.theme import BLUE, COLOURS, ORANGE, faded, figure
 
 AGE_AXIS = {"title": "Hours since publication", "range": [0, 24.2], "dtick": 3}
-BELOW = {"orientation": "h", "x": 0, "y": 0, "yanchor": "bottom", "yref": "container"}
+BELOW = {
+    "orientation": "h",
+    "x": 0,
+    "y": 0,
+    "yanchor": "bottom",
+    "yref": "container",
+    "tracegroupgap": 0,
+}
 
 
 def curves_chart(result: TopStories, *, limit: int = 5) -> go.Figure:
@@ -25,12 +32,7 @@ def curves_chart(result: TopStories, *, limit: int = 5) -> go.Figure:
     chart = figure(
         title=_title("Mentions so far and forecast, with 80% bands", result.simulated),
         xaxis=AGE_AXIS,
-        yaxis={
-            "title": "Mentions (log scale)",
-            "type": "log",
-            "dtick": "D2",
-            "minorloglabels": "complete",
-        },
+        yaxis={"title": "Mentions", "rangemode": "tozero"},
         legend=BELOW | {"orientation": "v"},
     )
     for story, colour in zip(result.table.head(limit).iter_rows(named=True), cycle(COLOURS)):
