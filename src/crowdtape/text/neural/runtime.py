@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -77,6 +78,18 @@ def cache_path() -> Path:
     return platformdirs.user_cache_path("crowdtape") / "transformers.sqlite"
 
 
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """Hold back the library's table of unused and absent weights, which we check ourselves."""
+    verbosity = transformers.logging.get_verbosity()
+    transformers.logging.set_verbosity_error()
+    try:
+        yield
+    finally:
+        transformers.logging.set_verbosity(verbosity)
+
+
+@_quietly()
 def _load(source: str, kind: Any) -> tuple[Any, Any]:
     try:
         model, report = kind.from_pretrained(
