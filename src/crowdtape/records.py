@@ -30,6 +30,8 @@ class Table:
     """The column that files are partitioned by, a month to a folder."""
     drift: timedelta | None = timedelta(0)
     """How far apart in `time` two copies of a row can be; None if any distance."""
+    personal: tuple[str, ...] = ()
+    """The columns that name a post or its author. Erasure goes by them."""
 
     @property
     def schema(self) -> pl.Schema:
@@ -81,6 +83,7 @@ POSTS = Table(
     },
     key=("id",),
     drift=2 * DAY,
+    personal=("id", "author", "repost_of"),
 )
 ARTICLES = Table(
     "articles",
@@ -98,16 +101,26 @@ LINKS = Table(
     {**dict.fromkeys(("post_id", "article_id", "url", "author"), pl.String), **_STAMPED},
     key=("post_id", "article_id"),
     drift=POSTS.drift,
+    personal=("post_id", "author"),
+)
+RESOLVED = Table(  # From `known_at` on, links to `link_id` mean the article at `url`.
+    "resolved",
+    {**dict.fromkeys(("link_id", "article_id", "url"), pl.String), "known_at": TIME},
+    key=("link_id",),
+    time="known_at",
+    drift=None,
 )
 SCORES = Table(  # Scores of posts and articles by another scorer than the one they came in with.
     "scores",
     {"id": pl.String, "published_at": TIME, "scorer": pl.String, "sentiment": pl.Float64},
     key=("id", "scorer"),
+    personal=("id",),
 )
 TAGS = Table(  # Coins given to posts and articles after they were stored.
     "tags",
     {"id": pl.String, "published_at": TIME, "coin": pl.String},
     key=("id", "coin"),
+    personal=("id",),
 )
 CANDLES = Table(
     "candles",
@@ -137,6 +150,7 @@ REJECTS = Table(
     key=("origin", "reason", "row"),
     time="stored_at",
     drift=None,
+    personal=("row",),
 )
 STATE = Table(
     "state",
@@ -144,6 +158,62 @@ STATE = Table(
     key=("name", "stored_at"),
     time="stored_at",
 )
+DELETIONS = Table(  # A post's id or an author, waiting to be erased.
+    "deletions",
+    {"value": pl.String, "account": pl.Boolean},
+    key=("value", "account", "stored_at"),
+    time="stored_at",
+)
+TOMBSTONES = Table(  # The fingerprint of what was erased. It bars rows up to `until`, or all.
+    "tombstones",
+    {"mark": pl.String, "until": TIME},
+    key=("mark", "until"),
+    time="stored_at",
+    drift=None,
+)
+HEALTH = Table(  # How each source and job of a running service was doing.
+    "health",
+    {
+        **dict.fromkeys(("source", "kind", "state", "error", "remedy"), pl.String),
+        **dict.fromkeys(("known_at", "started_at", "heard_at", "error_at", "retry_at"), TIME),
+        "pace_seconds": pl.Float64,
+        "rows": pl.Int64,  # Since the source's last row in this table.
+    },
+    key=("source", "known_at", "state"),
+    time="known_at",
+)
+
+BOUNDS = ("lo80", "hi80", "lo95", "hi95")
+_ENTRY: dict[str, PolarsDataType] = {
+    "family": pl.String,
+    "subject": pl.String,
+    "step": pl.Int64,  # Tells apart forecasts of one outcome, such as those at 1 and at 5 hours.
+    "due_at": TIME,
+}
+LEDGER = Table(  # Live forecasts. `known_at` is when each was made.
+    "ledger",
+    {
+        **_ENTRY,
+        "known_at": TIME,
+        **dict.fromkeys(("label", "model", "version", "baseline", "details"), pl.String),
+        **dict.fromkeys(("forecast", "baseline_forecast", *BOUNDS), pl.Float64),
+    },
+    key=tuple(_ENTRY),
+    time="known_at",
+    drift=2 * DAY,
+)
+OUTCOMES = Table(  # What then happened. `actual` is null where a gap hides it for good.
+    "outcomes",
+    {
+        **_ENTRY,
+        "known_at": TIME,
+        **dict.fromkeys(("actual", "loss", "baseline_loss"), pl.Float64),
+        **dict.fromkeys(("in80", "in95", "hit"), pl.Boolean),
+    },
+    key=tuple(_ENTRY),
+    time="due_at",
+)
+TABLES = tuple(value for value in list(globals().values()) if isinstance(value, Table))
 
 
 def fingerprint(*parts: pl.Expr) -> pl.Expr:

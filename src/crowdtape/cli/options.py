@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import os
 from datetime import date, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -28,6 +29,21 @@ def _table_path(path: Path | None) -> Path | None:
     return path
 
 
+def _use_settings(path: Path | None) -> Path | None:
+    """Name the file in the environment, where this process and its children look for it."""
+    if path:
+        os.environ["CROWDTAPE_SETTINGS"] = str(path.absolute())
+    return path
+
+
+SettingsFile = Annotated[
+    Path | None,
+    Option(
+        "--settings",
+        callback=_use_settings,
+        help="The settings file. Else CROWDTAPE_SETTINGS, else the one in your settings folder.",
+    ),
+]
 Store = Annotated[
     Path | None,
     Option("--store", help="The store's folder. Else CROWDTAPE_STORE, else your data folder."),

@@ -10,12 +10,14 @@ from crowdtape.store.store import Store
 from crowdtape.text.coins import tag_coins
 
 
-def read_texts(table: Table, rows: pl.DataFrame, scoring: Scoring) -> pl.DataFrame:
+def read_texts(
+    table: Table, rows: pl.DataFrame, scoring: Scoring, settings: Settings | None = None
+) -> pl.DataFrame:
     """Add `sentiment`, `scorer` and `coins` to posts or articles, and sort them by `known_at`."""
     if not rows["known_at"].is_sorted():
         rows = rows.sort("known_at", maintain_order=True)
     words = rows["text"] if table is POSTS else rows["title"].fill_null(rows["body"])
-    coins = pl.lit(tag_coins(words, extra=Settings().coins))
+    coins = pl.lit(tag_coins(words, extra=(settings or Settings()).coins))
     if "coins" in rows.columns and rows["coins"].count():
         coins = coins.list.set_union(pl.col("coins").fill_null([])).list.sort()
     return rows.with_columns(

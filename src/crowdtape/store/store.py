@@ -14,7 +14,7 @@ from deltalake.exceptions import DeltaError
 from filelock import FileLock, Timeout
 
 from crowdtape.errors import StoreError
-from crowdtape.records import STATE, TIME, Table
+from crowdtape.records import STATE, TIME, TOMBSTONES, Table, fingerprint
 from crowdtape.store.delta import Delta
 
 T = TypeVar("T")
@@ -106,12 +106,16 @@ class Store:
         )
 
     def append(self, table: Table, rows: pl.DataFrame) -> pl.DataFrame:
-        """Commit the rows that are new, and return them. Of repeats, the first stays."""
+        """Commit the rows that are new, and return them. Of repeats, the first stays.
+
+        A row that was once erased is not new.
+        """
         if rows.is_empty():
             return pl.DataFrame(schema=table.schema)
         with self.writing():
             rows = table.conform(rows.with_columns(stored_at=pl.lit(self.clock(), TIME)))
             new = self._unseen(table, rows.unique(table.key, keep="first", maintain_order=True))
+            new = self._unburied(table, new)
             if new.height and self._delta(table).commit([new]) % COMMITS_BETWEEN_UPKEEP == 0:
                 self.tidy(table)
         return new
@@ -235,3 +239,16 @@ class Store:
         seen = stored.join(rows.lazy(), on=table.key, how="semi", nulls_equal=True)
         repeats = seen.collect(engine="streaming")
         return rows.join(repeats, on=table.key, how="anti", nulls_equal=True, maintain_order="left")
+
+    def _unburied(self, table: Table, rows: pl.DataFrame) -> pl.DataFrame:
+        if not (table.personal and rows.height and self.extent(TOMBSTONES).rows):
+            return rows
+        named = rows.select(*table.personal, time=table.time).with_row_index()
+        marks = (
+            named.unpivot(index=["index", "time"])
+            .drop_nulls("value")
+            .select("index", "time", mark=fingerprint(pl.col("value")))
+        )
+        buried = self.until(None).scan(TOMBSTONES).join(marks.lazy(), on="mark")
+        barred = buried.filter(pl.col("until").is_null() | (pl.col("time") <= pl.col("until")))
+        return rows.remove(pl.row_index().is_in(barred.collect()["index"].implode()))

@@ -12,7 +12,7 @@ from crowdtape.news.articles import (
     merge_pages,
     with_reposts,
 )
-from crowdtape.records import ARTICLES, LINKS, POSTS
+from crowdtape.records import ARTICLES, LINKS, POSTS, RESOLVED
 from crowdtape.signals.texts import joined_spans
 from crowdtape.studies.tape import Tape
 
@@ -42,7 +42,8 @@ def linked_articles(
     merged = merge_pages(pages)
     pages = pages.filter(~pl.col("id").is_in(merged["page_id"].implode()))
     reposts = tape.scan(POSTS, start=start, end=end).filter(pl.col("repost_of").is_not_null())
-    links = with_reposts(tape.scan(LINKS, end=end).drop("origin", "stored_at"), reposts)
+    links = _followed(tape.scan(LINKS, end=end).drop("origin", "stored_at"), tape.scan(RESOLVED))
+    links = with_reposts(links, reposts)
     recent = pl.col("published_at") >= start if start else pl.lit(True)
     mentions = mentions_of(links.filter(recent), merged).drop("url").collect()
     mentioned = mentions["article_id"].unique().implode()
@@ -57,6 +58,22 @@ def linked_articles(
         )
     coverage = joined_spans(tape.coverage(POSTS, start=start, end=end), by=[])
     return Linked(articles, mentions, coverage.select("start", "end"))
+
+
+def _followed(links: pl.LazyFrame, resolved: pl.LazyFrame) -> pl.LazyFrame:
+    """Point links at where they turned out to lead. Such a mention is known once both are."""
+    leads = resolved.filter(pl.col("link_id") != pl.col("article_id")).select(
+        to_id="article_id", to_url="url", resolved_at="known_at", article_id="link_id"
+    )
+    return (
+        links.join(leads, on="article_id", how="left")
+        .with_columns(
+            article_id=pl.coalesce("to_id", "article_id"),
+            url=pl.coalesce("to_url", "url"),
+            known_at=pl.max_horizontal("known_at", "resolved_at"),
+        )
+        .drop("to_id", "to_url", "resolved_at")
+    )
 
 
 def _with_posts(

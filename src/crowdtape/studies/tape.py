@@ -10,6 +10,7 @@ from crowdtape.importers.values import moment
 from crowdtape.records import ARTICLES, CANDLES, COVERAGE, POSTS, PRICES, SERIES, TAGS, Table
 from crowdtape.settings import Settings
 from crowdtape.signals.scoring import Scoring, scored
+from crowdtape.store.erasure import without_deleted
 from crowdtape.store.store import Store
 
 SIMULATED = "simulated"
@@ -59,10 +60,10 @@ class Tape:
         self, table: Table, *, start: datetime | None = None, end: datetime | None = None
     ) -> pl.LazyFrame:
         """The known rows of any table, as they are stored."""
-        rows = self.store.scan(table, start=start, end=self._until(end))
+        rows = self._seen.scan(table, start=start, end=self._until(end))
         if self.as_of and "known_at" in table.columns:
             rows = rows.filter(pl.col("known_at") <= self.as_of)
-        return rows.filter(pl.col("stored_at") <= self.stored_by) if self.stored_by else rows
+        return without_deleted(self.store, table, rows)
 
     def posts(
         self, *, coin: str | None = None, start: datetime | None = None, end: datetime | None = None
@@ -89,7 +90,7 @@ class Tape:
         rows = self.tagged(table, start=start, end=end)
         if coin:
             rows = rows.filter(pl.col("coins").list.contains(coin))
-        return scored(self.store, table, rows, model=model, start=start, end=self._until(end))
+        return scored(self._seen, table, rows, model=model, start=start, end=self._until(end))
 
     def tagged(
         self, table: Table, *, start: datetime | None = None, end: datetime | None = None
@@ -120,6 +121,10 @@ class Tape:
     def series(self, *, corrected: bool = False) -> pl.DataFrame:
         """The user's own series, as first known or as `corrected`."""
         return _versions(self.scan(SERIES), SERIES, corrected).select(*SERIES.columns)
+
+    @property
+    def _seen(self) -> Store:
+        return self.store.until(self.stored_by)
 
     def _until(self, end: datetime | None) -> datetime | None:
         return min(filter(None, (end, self.as_of)), default=None)

@@ -1,0 +1,129 @@
+"""Erasing posts and accounts from every table, and barring their return.
+
+A deletion is first only noted, which hides it from readers. `erase` then rewrites the files that
+hold it. The note goes last, so an erasure that was cut short is finished by the next.
+"""
+
+import json
+from collections.abc import Collection
+
+import polars as pl
+
+from crowdtape.records import (
+    DELETIONS,
+    POSTS,
+    REJECTS,
+    TABLES,
+    TIME,
+    TOMBSTONES,
+    Table,
+    fingerprint,
+)
+from crowdtape.store.store import Store
+
+HOLDERS = (*(table for table in TABLES if table.personal), DELETIONS)
+SHORTEST_TRACE = 3
+
+
+def note_deleted(
+    store: Store, *, posts: Collection[str] = (), accounts: Collection[str] = ()
+) -> None:
+    """Hide these posts, by `id`, and all posts of these accounts, by `author`, until `erase`."""
+    notes = [*((post, False) for post in posts), *((account, True) for account in accounts)]
+    store.append(DELETIONS, pl.DataFrame(notes, dict(DELETIONS.columns), orient="row"))
+
+
+def without_deleted(store: Store, table: Table, rows: pl.LazyFrame) -> pl.LazyFrame:
+    """`rows` of `table` without those that wait to be erased, whenever that was asked."""
+    if not table.personal or not store.extent(DELETIONS).rows:
+        return rows
+    return rows.remove(_naming(table, store.until(None).scan(DELETIONS).collect()))
+
+
+def erase(store: Store, *, at_once: bool = True, keep_unmatched: bool = False) -> int:
+    """Erase all that was noted as deleted, and count the posts.
+
+    Args:
+        store: The store.
+        at_once: Whether replaced files leave the disk now, or by a later call once readers have
+            had their time.
+        keep_unmatched: Whether to keep the notes that match nothing yet, as a backfill that is
+            under way may still bring their posts.
+    """
+    if not store.exists:
+        return 0
+    with store.writing():
+        notes, erased = store.scan(DELETIONS).collect(), 0
+        if notes.height:
+            posts = _doomed(store, notes)
+            erased = _remove(store, notes, posts)
+            store.delete(DELETIONS, _among("value", _names(posts)) | (not keep_unmatched))
+        for table in HOLDERS:
+            (store.purge if at_once else store.tidy)(table)
+    return erased
+
+
+def _naming(table: Table, notes: pl.DataFrame) -> pl.Expr:
+    """Whether a row of `table` is of a post or an account in `notes`."""
+    posts, accounts = notes.remove("account")["value"], notes.filter("account")["value"]
+    own = (name for name in table.personal if name != "repost_of")
+    return pl.any_horizontal(_among(name, accounts if name == "author" else posts) for name in own)
+
+
+def _among(column: str, values: pl.Series) -> pl.Expr:
+    return pl.col(column).is_in(values.implode()).fill_null(False)
+
+
+def _doomed(store: Store, notes: pl.DataFrame) -> pl.DataFrame:
+    """The posts that the notes name, and those reposts of them that have no words of their own."""
+    rows = store.scan(POSTS).select("id", "author", "text", "repost_of")
+    named = rows.filter(_naming(POSTS, notes)).collect(engine="streaming")
+    if named.is_empty():
+        return named
+    theirs = pl.col("repost_of").replace_strict(named["id"], named["text"], default=None)
+    reposts = rows.filter(_among("repost_of", named["id"])).collect(engine="streaming")
+    text = pl.col("text").fill_null("")
+    copied = (theirs != "") & text.str.contains(theirs, literal=True)
+    # The accounts that only reposted stay, so their names are no trace to look for.
+    copies = reposts.filter((text == "") | text.str.starts_with("RT @") | copied)
+    return pl.concat([named, copies.with_columns(author=pl.lit(None, pl.String))])
+
+
+def _names(posts: pl.DataFrame) -> pl.Series:
+    return pl.concat([posts["id"], posts["author"]]).drop_nulls()
+
+
+def _remove(store: Store, notes: pl.DataFrame, posts: pl.DataFrame) -> int:
+    """Posts go last, since they say what to look for in the other tables."""
+    gone = pl.concat([notes.select("value", "account"), posts.select(value="id", account=False)])
+    rejected = _traces(gone, posts)
+    rejects = store.scan(REJECTS).filter(rejected).collect()["row"]
+    accounts = notes.filter("account", _among("value", posts["author"]))["value"]
+    bury(store, posts=pl.concat([posts["id"], rejects]).to_list(), accounts=accounts.to_list())
+    store.delete(REJECTS, rejected)
+    for table in HOLDERS:
+        if table not in (POSTS, REJECTS, DELETIONS):
+            store.delete(table, _naming(table, gone))
+    doomed, quoting = _among("id", posts["id"]), _among("repost_of", posts["id"])
+    unlinked = pl.when(~quoting).then("repost_of")
+    return store.rewrite(
+        POSTS, doomed | quoting, lambda rows: rows.remove(doomed).with_columns(unlinked)
+    )
+
+
+def bury(store: Store, *, posts: Collection[str] = (), accounts: Collection[str] = ()) -> None:
+    """Bar these posts for good, and whatever these accounts had posted by now."""
+    stones = [*((post, None) for post in posts), *((name, store.clock()) for name in accounts)]
+    rows = pl.DataFrame(stones, {"value": pl.String, "until": TIME}, orient="row")
+    store.append(TOMBSTONES, rows.with_columns(mark=fingerprint(pl.col("value"))))
+
+
+def _traces(gone: pl.DataFrame, posts: pl.DataFrame) -> pl.Expr:
+    """Whether a rejected row holds one of these ids, names or texts, as is or as JSON or CSV."""
+    bare = gone["value"].str.replace(r"^[a-z]+:", "")
+    texts = posts["text"].drop_nulls().to_list()
+    escaped = [
+        json.dumps(text, ensure_ascii=only)[1:-1] for text in texts for only in (False, True)
+    ]
+    traces = [*bare, *texts, *escaped, *(text.replace('"', '""') for text in texts)]
+    return pl.col("row").str.contains_any([each for each in traces if len(each) >= SHORTEST_TRACE])
