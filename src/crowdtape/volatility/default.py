@@ -14,16 +14,16 @@ from crowdtape.volatility.scores import qlike
 MEMORY_DAYS = 1800
 HALF_LIFE_DAYS = 400
 PRICE_PENALTY = 3
-SHORT_HISTORY_PENALTY = 5000
+SHORT_HISTORY_PENALTY = 3000
 """Divided by the days learned from, and added to the penalty on prices."""
 TEXT_PENALTY = 100
 LEAST_TEXT_DAYS = 30
 SLOW_SHARE = 0.2
 """The absolute return leans this far on the month's level: it follows variance only loosely."""
 PRIOR_OUTCOMES = 30
-PRIOR_VARIANCE_SCALE, PRIOR_MOVE_SCALE = 2.0, 0.9
-LARGEST_MISS = 100
-"""A variance teaches as if it were at most this many times what was expected."""
+PRIOR_VARIANCE_SCALE, PRIOR_MOVE_SCALE = 1.6, 0.85
+LARGEST_MISS = 15
+"""A miss teaches as if it were at most this many times the ninth decile of misses."""
 
 TRIAL_DAYS = 365
 LEAST_TRIAL_DAYS = 60
@@ -48,8 +48,8 @@ class Default(Model):
         weights = 0.5 ** (np.arange(len(sample.variance))[::-1] / HALF_LIFE_DAYS)
         scaler, slopes = _regress(sample, weights)
         shape, size = Ridge(scaler, slopes, horizon, horizon**0.5).predict(sample.features)
-        misses = np.minimum(sample.variance / shape, LARGEST_MISS)
-        moves = np.minimum(sample.abs_return / size, LARGEST_MISS**0.5)
+        misses = _tamed(sample.variance / shape)
+        moves = _tamed(sample.abs_return / size)
         outcomes = weights / horizon  # Those that overlap say less.
         variance_scale = _shrunk_mean(misses, outcomes, PRIOR_VARIANCE_SCALE)
         move_scale = _shrunk_mean(moves, outcomes * size / size.mean(), PRIOR_MOVE_SCALE)
@@ -70,6 +70,10 @@ def _regress(sample: Sample, weights: Floats) -> tuple["Scaler", Floats]:
     prior = np.eye(inputs.shape[1])[0] / sample.horizon  # The weekday's habit is expected to hold.
     slopes = np.linalg.solve(weighted @ inputs + penalty, weighted @ target + penalty @ prior)
     return scaler, slopes.astype(np.float64)
+
+
+def _tamed(misses: Floats) -> Floats:
+    return misses.clip(max=LARGEST_MISS * np.quantile(misses, 0.9))
 
 
 def _shrunk_mean(values: Floats, weights: Floats, prior: float) -> float:

@@ -7,7 +7,9 @@ import polars as pl
 from crowdtape.volatility.history import DAY, LEAST_VARIANCE, History, is_series, log_count, tone
 
 RANGE_HOURS = {"range_3h": 3, "range_1d": 24, "range_7d": 168, "range_30d": 720, "range_1y": 8760}
-WILDEST = 25
+STRETCH_HOURS = {"stretch_6h": (6, 168), "stretch_3d": (72, 72), "stretch_3d_slow": (72, 720)}
+"""Half-lives of the mean price that the close has left, and of the range to measure that by."""
+WILDEST = 15
 """A candle counts for at most this many usual ranges, so one bad print cannot swamp the rest."""
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 HABIT_WEEKS, HABIT_DOUBT_WEEKS = 12, 8
@@ -30,7 +32,6 @@ def price_features(history: History) -> pl.DataFrame:
     floor = (pl.col("range_30d") ** 2 / 100).clip(LEAST_VARIANCE)
     level = pl.mean_horizontal("range_1d", "range_7d", "range_1y")
     fall = pl.col("log_return") / (pl.col("range_7d") / 2).exp()
-    stretch = pl.col("stretch").abs() / (pl.col("range_30d") / 2).exp() / math.sqrt(3)
     weekday = (pl.col("period_start") + DAY).dt.weekday()
     return (
         days.with_columns(spreads.forward_fill())
@@ -42,7 +43,8 @@ def price_features(history: History) -> pl.DataFrame:
             spreads - level,
             pl.col("volume_3h", "volume_3d"),
             fall.clip(-3, 0).alias("fall"),
-            stretch.clip(0, 3),
+            pl.col(*STRETCH_HOURS),
+            ((pl.col("range_1d") - pl.col("range_7d")) ** 2).alias("upheaval"),
             *(_edge(days).alias(f"edge_{days}d") for days in (1, 10, 30)),
             *((weekday == number).alias(name) for number, name in enumerate(WEEKDAYS, 1)),
             (weekday > 5).alias("weekend"),
@@ -105,13 +107,17 @@ def _at_each_close(candles: pl.DataFrame) -> pl.DataFrame:
         now, before = (_recent(pl.col("volume"), span, candles) for span in (hours, than))
         return (now / before).log().clip(-2, 2).fill_nan(None)
 
-    price = pl.col("close").log()
+    def stretch(hours: float, yardstick: float) -> pl.Expr:
+        price = pl.col("close").log()
+        usual = _recent(pl.col("width"), yardstick, candles) * math.sqrt(hours / 24)
+        return ((price - _recent(price, hours, candles)).abs() / usual).clip(0, 3).fill_nan(None)
+
     running = {
         **{name: _recent(pl.col("width"), hours, candles) for name, hours in RANGE_HOURS.items()},
         "moves_3h": _recent(pl.col("move") ** 2, 3, candles).sqrt(),
         "volume_3h": busier(3, 336),
         "volume_3d": busier(72, 720),
-        "stretch": price - _recent(price, 72, candles),
+        **{name: stretch(*hours) for name, hours in STRETCH_HOURS.items()},
     }
     by_day = candles.with_columns(**running).group_by("period_start")
     return by_day.agg(pl.col(*running, "close").last(), pl.col("high").max(), pl.col("low").min())
