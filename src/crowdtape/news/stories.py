@@ -97,6 +97,7 @@ def top_of_each_story(articles: pl.DataFrame, ranked: pl.Series, *, limit: int) 
         other_outlets=names.filter(names.ne_missing(pl.col("publisher").first())),
         copies=pl.len().cast(pl.Int64) - 1,
         story_mentions=pl.col("mentions").sum(),
+        story_articles="id",
     )
     return about.drop("story")
 

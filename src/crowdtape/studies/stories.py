@@ -24,7 +24,7 @@ COLUMNS = (
     "id", "title", "headline", "url", "publisher", "coins", "published_at", "timed_from_mention",
     "age_hours", "mentions", "authors", "discounted", "predicted", "lo80", "hi80", "lo95", "hi95",
     "discounted_forecast", "top_ten_chance", "crosses_outage", "first_outlet", "first_published_at",
-    "other_outlets", "copies", "story_mentions",
+    "other_outlets", "copies", "story_mentions", "story_articles",
 )  # fmt: skip
 
 HEARTBEAT = timedelta(minutes=15)
@@ -44,6 +44,10 @@ class TopStories:
     model: str
     """Which model forecast and what it learned from, in words."""
     simulated: bool
+    publishers: pl.DataFrame
+    """`name, share`: each one's part of the discounted mentions of all articles that match."""
+    coins: pl.DataFrame
+    """The same by coin. An article may be about several, or none."""
 
 
 def top_stories(
@@ -52,13 +56,16 @@ def top_stories(
     by: str = "discounted",
     coin: str | None = None,
     publisher: str | None = None,
+    search: str | None = None,
+    article: str | None = None,
     limit: int = 20,
     model: str | None = None,
 ) -> TopStories:
     """Rank the articles of the 24 hours up to the tape's moment, one row a story.
 
     A tape with no moment is read now or, on an archive, at the end of its last busy day. The
-    forecast is by the model saved by then, else by one refitted on the week before.
+    forecast is by the model saved by then, else by one refitted on the week before. `search`
+    keeps the articles whose headline or URL has all its words, and `article` the one of that id.
     """
     ranking = choose(RANKINGS, by, what="ranking")
     if limit < 1:
@@ -74,14 +81,27 @@ def top_stories(
     forecast = days.model.predict(known)
     live = live.hstack(forecast.final).with_columns(age_hours=known["age"])
     live = _with_prospects(live, tempered(days.model, curves, known, forecast))
-    ranked = live.filter(_wanted(coin, publisher)).sort(
+    ranked = live.filter(_wanted(coin, publisher, search, article)).sort(
         ranking, "discounted", "mentions", descending=True, maintain_order=True
     )
     table = top_of_each_story(articles, ranked["id"], limit=limit)
     table = table.join(live, on="id", maintain_order="left").select(COLUMNS)
     paths = table.select("id").join(forecast.table(known), on="id", maintain_order="left_right")
+    shares = _shares(ranked, pl.col("publisher")), _shares(ranked, pl.col("coins"))
     return TopStories(
-        table.with_row_index("rank", 1), paths, at, by, days.about_model, tape.simulated
+        table.with_row_index("rank", 1), paths, at, by, days.about_model, tape.simulated, *shares
+    )
+
+
+def _shares(articles: pl.DataFrame, names: pl.Expr) -> pl.DataFrame:
+    share = pl.col("discounted") / pl.col("discounted").sum()
+    return (
+        articles.select(name=pl.concat_list(names), share=share)
+        .explode("name")
+        .filter(pl.col("name").is_not_null(), pl.col("share").fill_nan(0) > 0)
+        .group_by("name")
+        .agg(pl.col("share").sum().round(10))
+        .sort(-pl.col("share"), "name")
     )
 
 
@@ -108,8 +128,13 @@ def _with_prospects(live: pl.DataFrame, finals: Floats) -> pl.DataFrame:
     )
 
 
-def _wanted(coin: str | None, publisher: str | None) -> pl.Expr:
-    wanted = pl.lit(True)
+def _wanted(
+    coin: str | None, publisher: str | None, search: str | None, article: str | None
+) -> pl.Expr:
+    wanted = pl.col("id") == article if article else pl.lit(True)
+    text = pl.concat_str("headline", "url", separator=" ", ignore_nulls=True).str.to_lowercase()
+    for word in (search or "").lower().split():
+        wanted &= text.str.contains(word, literal=True)
     if coin:
         wanted &= pl.col("coins").list.contains(coin.upper())
     if publisher:
