@@ -3,12 +3,23 @@
 from collections.abc import Callable, Collection, Mapping
 from datetime import datetime
 
-from crowdtape.errors import choose
+import httpx
+
+from crowdtape.errors import InputError, choose
+from crowdtape.settings import Settings
+from crowdtape.sources.bluesky import Bluesky
+from crowdtape.sources.context import Board, Context
+from crowdtape.sources.fetch import web_address
+from crowdtape.sources.guard import Guard
+from crowdtape.sources.keeper import Keeper
+from crowdtape.sources.keywords import Keywords
 from crowdtape.sources.options import SourceOptions
-from crowdtape.sources.source import Memory, Source
+from crowdtape.sources.source import Memory, Source, SourceError
 from crowdtape.store.store import utc_now
 
-SOURCES: dict[str, Callable[..., Source]] = {}
+SOURCES: dict[str, Callable[[Context], Source]] = {
+    "bluesky": Bluesky,
+}
 
 
 def open_sources(
@@ -18,10 +29,25 @@ def open_sources(
     only: Collection[str] = (),
     urls: Mapping[str, str] | None = None,
     clock: Callable[[], datetime] = utc_now,
+    guard: Guard | None = None,
 ) -> list[Source]:
     """The sources in `only`, enabled or not, or else all that are enabled.
 
     `urls` replaces the scheme, host and port of the sources that it names.
     """
-    names = only or [name for name in SOURCES if getattr(options, name).enabled]
-    return [choose(SOURCES, name, what="source")(options, memory, urls, clock) for name in names]
+    names = list(dict.fromkeys(only)) or [n for n in SOURCES if getattr(options, n).enabled]
+    makers = {name: choose(SOURCES, name, what="source") for name in (*names, *(urls or {}))}
+    instead = {name: _place(name, url) for name, url in (urls or {}).items()}
+    keeper = Keeper(Keywords(options.track, options.terms, Settings().coins), memory, clock)
+    shared = (options, memory, clock, keeper, Board(), guard or Guard())
+    standby = options.bitstamp.standby and "coinbase" in names
+    return [makers[name](Context(name, *shared, instead.get(name), standby)) for name in names]
+
+
+def _place(name: str, url: str) -> httpx.URL:
+    try:
+        return web_address("http" + url[2:] if url.startswith("ws") else url)
+    except SourceError:
+        raise InputError(
+            f"Cannot send {name} to {url!r}. Give an address such as http://127.0.0.1:8000."
+        ) from None

@@ -31,12 +31,12 @@ class Span(NamedTuple):
 class Delivery:
     """Rows to commit together with a cursor. Any part may be empty, and rows may come twice.
 
-    Rows have their table's columns except `origin`, `stored_at`, `coins`, `sentiment` and `scorer`.
+    Rows have their table's columns except `origin`, `stored_at`, `sentiment` and `scorer`.
     `known_at` is the time of receipt when following, and the time of publication in a backfill.
     """
 
     posts: pl.DataFrame = field(default_factory=pl.DataFrame)
-    """These also have `links`, the text that `find_links` reads."""
+    """These also have `links`, for `find_links`. Their `coins` include those on link cards."""
     articles: pl.DataFrame = field(default_factory=pl.DataFrame)
     candles: pl.DataFrame = field(default_factory=pl.DataFrame)
     """Finished ones only, known at their close. The latest come again, in case they changed."""
