@@ -19,7 +19,7 @@ SKIPPED = np.uint64(0)
 HANDLE = np.uint64(1)  # Every @user and $TICKER, so that $HOPE is not the word "hope".
 
 SPACE, APOSTROPHE, ZERO, PERCENT, DOLLAR, AT, AMPERSAND, COLON, SEMICOLON, SLASH = b" '0%$@&:;/"
-POINT, COMMA, PLUS, MINUS, OPEN, CLOSE = b".,+-()"
+POINT, COMMA, PLUS, MINUS, OPEN, CLOSE, UNDERSCORE = b".,+-()_"
 BLANK, LETTER, DIGIT, MARK, SYMBOL = range(5)
 
 
@@ -57,6 +57,11 @@ def _byte(text: Bytes, at: int) -> int:
 
 
 @inline
+def _in_word(byte: int) -> bool:
+    return bool(KINDS[byte] == LETTER or KINDS[byte] == DIGIT or 0x80 <= byte < 0xC0)
+
+
+@inline
 def _apostrophe(text: Bytes, at: int) -> int:
     """The bytes in a straight or curly apostrophe at `at` that a letter follows, else 0."""
     curly = text[at] == 0xE2 and _byte(text, at + 1) == 0x80 and _byte(text, at + 2) == 0x99
@@ -70,7 +75,7 @@ def _word(text: Bytes, at: int, key: np.uint64) -> tuple[np.uint64, int]:
     last = before = 0
     while at < len(text):
         byte = int(LOWER[text[at]])
-        if KINDS[byte] == LETTER or KINDS[byte] == DIGIT or 0x80 <= byte < 0xC0:
+        if _in_word(byte):
             if byte != last or byte != before:
                 key = _mix(key, byte)
             before, last, at = last, byte, at + 1
@@ -120,21 +125,21 @@ def _mark(text: Bytes, at: int) -> tuple[np.uint64, int]:
     """Punctuation, a sign, a smiley, or the start of a handle or of an HTML entity."""
     mark, following = int(text[at]), _byte(text, at + 1)
     key = _mix(SEED, mark)
-    if (mark == AT or mark == DOLLAR or mark == AMPERSAND) and KINDS[following] == LETTER:
+    if mark in (AT, DOLLAR, AMPERSAND) and KINDS[following] == LETTER:
         end = at + 1
-        while KINDS[_byte(text, end)] in (LETTER, DIGIT) or _byte(text, end) == 0x5F:
+        while _in_word(_byte(text, end)) or _byte(text, end) == UNDERSCORE:
             end += 1
         if mark != AMPERSAND:
             return HANDLE, end
         return SKIPPED, (end + 1 if _byte(text, end) == SEMICOLON else at + 1)
-    if mark == PLUS or mark == MINUS:
+    if mark in (PLUS, MINUS):
         opens = _byte(text, at - 1) <= SPACE or _byte(text, at - 1) == OPEN
         return (key if opens and KINDS[following] == DIGIT else SKIPPED), at + 1
-    if mark == COLON and (following == OPEN or following == CLOSE):
+    if mark == COLON and following in (OPEN, CLOSE):
         return _mix(key, following), at + 2
     while _byte(text, at) == mark:
         at += 1
-    return (SKIPPED if mark == AT or mark == AMPERSAND else key), at
+    return (SKIPPED if mark in (AT, AMPERSAND) else key), at
 
 
 @inline

@@ -1,0 +1,49 @@
+"""`crowdtape score`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from crowdtape.cli.options import Json, Out
+from crowdtape.cli.output import print_json, print_table, say, write_table
+
+app = typer.Typer()
+ROWS_SHOWN = 20
+
+
+@app.command()
+def score(
+    file: Annotated[Path, Argument(help="A CSV, JSON, JSON Lines or Parquet file of texts.")],
+    out: Out = None,
+    model: Annotated[
+        str | None, Option(help="crypto (the default), vader, finbert, a model's name or its path.")
+    ] = None,
+    column: Annotated[str | None, Option(help="The column of text, if it is not found.")] = None,
+    clean: Annotated[bool, Option("--clean", help="Take out HTML and links first.")] = False,
+    encoding: Annotated[str | None, Option(help="The file's encoding, if not UTF-8.")] = None,
+    json: Json = False,
+) -> None:
+    """Add sentiment (-1 to 1) and sentiment_label (-1, 0, 1) to each row of a file."""
+    import polars as pl
+
+    from crowdtape.importers.files import naming
+    from crowdtape.importers.labelled import text_column
+    from crowdtape.importers.tables import read_table
+    from crowdtape.studies.sentiment import score_table
+
+    table = read_table(file, encoding=encoding)
+    with naming(file):
+        column = text_column(table, column)
+        if file.suffix == ".parquet" and out and out.suffix == ".parquet":
+            table = pl.read_parquet(file, glob=False)  # With the types that it has.
+    scored = score_table(table, column=column, model=model, clean=clean)
+    if out:
+        write_table(scored, out)
+    if json:
+        print_json({"rows": scored.height, "column": column, "out": out} if out else scored)
+    elif not out:
+        print_table(scored[[column, "sentiment", "sentiment_label"]].head(ROWS_SHOWN))
+    where = f"into {out}" if out else "(keep them all with --out)"
+    say(f"Scored the column {column!r} of {scored.height:,} rows {where}.")
