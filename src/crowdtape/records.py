@@ -152,6 +152,13 @@ REJECTS = Table(
     drift=None,
     personal=("row",),
 )
+IMPORTS = Table(  # `how` each file was imported, and which origins already held rows of it.
+    "imports",
+    {"how": pl.String, "leans_on": pl.String},
+    key=("origin", "how", "leans_on"),
+    time="stored_at",
+    drift=None,
+)
 STATE = Table(
     "state",
     {"name": pl.String, "value": pl.String},
