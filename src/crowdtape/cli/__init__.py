@@ -11,6 +11,7 @@ import typer
 from crowdtape.cli import commands
 from crowdtape.cli.output import say
 from crowdtape.errors import CrowdtapeError
+from crowdtape.store.reopening import reopening
 
 
 def build_app() -> typer.Typer:
@@ -32,7 +33,7 @@ def build_app() -> typer.Typer:
 def main() -> None:
     """Run the command line. A fault that the user can put right is one message and status 2."""
     try:
-        build_app()(prog_name="crowdtape")
+        reopening(lambda: build_app()(prog_name="crowdtape"))
     except CrowdtapeError as error:
         say(f"Error: {error}")
         sys.exit(2)

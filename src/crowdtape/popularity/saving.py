@@ -20,22 +20,27 @@ def is_model_file(name: str) -> bool:
     return name.endswith(".json")
 
 
+def model_json(model: Model) -> bytes:
+    """The content of a model's file."""
+    return orjson.dumps({"format": FORMAT, **_fields(model)}, default=_rounded) + b"\n"
+
+
 def save_model(model: Model, path: Path) -> None:
     """Write the default model or Szabo-Huberman. A reader never sees half a file."""
-    content = orjson.dumps({"format": FORMAT, **_fields(model)}, default=_rounded)
+    content = model_json(model)
     draft = path.with_name(f".{path.name}.part")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_bytes(content + b"\n")
+        draft.write_bytes(content)
         draft.replace(path)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error}. Choose another place.") from error
 
 
-def load_model(path: Path) -> Model:
-    """Read what `save_model` wrote."""
+def load_model(path: Path, content: bytes | None = None) -> Model:
+    """Read what `save_model` wrote, unless its `content` is at hand."""
     try:
-        return _model(orjson.loads(path.read_bytes()))
+        return _model(orjson.loads(content or path.read_bytes()))
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(
             f"Cannot read a popularity model from {path} ({error}). "

@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TypeVar
 
 import polars as pl
 from deltalake.exceptions import DeltaError
@@ -17,25 +16,14 @@ from crowdtape.errors import StoreError
 from crowdtape.records import STATE, TIME, TOMBSTONES, Table, fingerprint
 from crowdtape.store.delta import Delta
 
-T = TypeVar("T")
 FORMAT = 1
 MARKER = "crowdtape.json"
+DRAFT = ".new"
 COMMITS_BETWEEN_UPKEEP = 100
-REOPENINGS = 5
 
 
 def utc_now() -> datetime:
     return datetime.now(UTC)
-
-
-def reopening(read: Callable[[], T]) -> T:
-    """Call `read`, and call it again if an erasure took a file from under it."""
-    for _ in range(REOPENINGS):
-        try:
-            return read()
-        except FileNotFoundError:
-            continue
-    return read()
 
 
 @dataclass(frozen=True)
@@ -166,6 +154,11 @@ class Store:
         path = self.root / name
         return path.read_bytes() if path.exists() else None
 
+    def names(self, folder: str) -> list[str]:
+        """The names of the files that `save` wrote into `folder`, in order."""
+        paths = sorted((self.root / folder).glob("*"))
+        return [f"{folder}/{path.name}" for path in paths if path.suffix != DRAFT]
+
     def save(self, name: str, content: bytes) -> None:
         """Write a file that is no table, such as models/volatility.json, whole or not at all."""
         with self.writing():
@@ -223,7 +216,7 @@ class Store:
             )
 
     def _put(self, name: str, content: bytes) -> None:
-        draft = self.root / f"{name}.new"
+        draft = self.root / f"{name}{DRAFT}"
         draft.parent.mkdir(parents=True, exist_ok=True)
         draft.write_bytes(content)
         draft.replace(self.root / name)

@@ -1,13 +1,16 @@
 """The track record: the live forecasts written down by the tape's moment, and how they did."""
 
+import json
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import Any
 
 import polars as pl
 
 from crowdtape.records import DAY, LEDGER, OUTCOMES
 from crowdtape.studies.tape import Tape
 
+RETRAINING = "last retraining"
 LOSSES = {
     "popularity": "log error of mentions at 24 hours",
     "volatility": "QLIKE of the day's variance",
@@ -97,3 +100,9 @@ def recorded(tape: Tape, family: str, *, subject: str | None = None) -> pl.DataF
     ahead = entries(tape, family=family, start=now - 2 * DAY).filter(pl.col("due_at") > now)
     ahead = ahead.filter(subject=subject) if subject else ahead
     return ahead.unique("subject", keep="last", maintain_order=True)
+
+
+def last_retraining(tape: Tape) -> dict[str, Any] | None:
+    """Its `at`, `trained_on`, `validated_on`, `loss`, `old_loss` and `replaced`."""
+    saved = tape.store.until(tape.as_of).get(RETRAINING)
+    return json.loads(saved) if saved else None

@@ -23,7 +23,7 @@ from crowdtape.popularity.forecast import Model
 from crowdtape.popularity.models import DEFAULT_MODEL, MODELS, WITH_PRIOR, model_maker, new_model
 from crowdtape.popularity.saving import is_model_file, load_model, save_model
 from crowdtape.studies.articles import linked_articles
-from crowdtape.studies.recent import model_path, recent
+from crowdtape.studies.recent import keep_model, recent
 from crowdtape.studies.tape import Tape
 
 Source = Tape | Path | str | pl.DataFrame
@@ -80,10 +80,7 @@ def train(source: Source, *, model: str | None = None, path: Path | None = None)
     name = model or DEFAULT_MODEL
     if name not in WITH_PRIOR:
         raise InputError(f"{name!r} cannot be saved. Train one of: {', '.join(WITH_PRIOR)}.")
-    if path is None and isinstance(source, Tape):
-        source = source.at(_now(source))
-        path = model_path(source, name, _now(source))
-    if path is None or not is_model_file(str(path)):
+    if not (is_model_file(str(path)) if path else isinstance(source, Tape)):
         raise InputError("The model needs a place whose name ends in .json. Give --save FILE.json.")
     curves = history(source)
     if curves.height < LEAST_ERRORS:
@@ -91,8 +88,12 @@ def train(source: Source, *, model: str | None = None, path: Path | None = None)
             f"Training needs {LEAST_ERRORS} articles observed through 24 unbroken hours, and there "
             f"are {curves.height}. Collect more; until then forecasts use the shipped prior."
         )
-    save_model(new_model(name).fit(curves), path)
-    return Trained(path, curves.height)
+    fitted = new_model(name).fit(curves)
+    if path:
+        save_model(fitted, path)
+        return Trained(path, curves.height)
+    assert isinstance(source, Tape)
+    return Trained(keep_model(source.store, name, fitted, until=_now(source)), curves.height)
 
 
 def predict(source: Source, *, model: str | None = None) -> pl.DataFrame:

@@ -1,7 +1,8 @@
 """The last days' mention curves at one moment, and the popularity model of that moment."""
 
+import fnmatch
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import polars as pl
@@ -10,16 +11,19 @@ from crowdtape.news.curves import LIFE, mention_curves
 from crowdtape.news.stories import IS_NEW
 from crowdtape.popularity.conformal import LEAST_ERRORS
 from crowdtape.popularity.curves import finished
+from crowdtape.popularity.default import GrowthModel
 from crowdtape.popularity.forecast import Model
 from crowdtape.popularity.models import DEFAULT_MODEL, WITH_PRIOR, new_model
-from crowdtape.popularity.saving import is_model_file, load_model
+from crowdtape.popularity.saving import is_model_file, load_model, model_json
 from crowdtape.records import DAY, LINKS
+from crowdtape.store.store import Store
 from crowdtape.studies.articles import linked_articles
 from crowdtape.studies.tape import Tape
 
 WINDOW = 8 * DAY
 """The day on show, and a week to learn from."""
 MOST_CURVES = 3000
+FOLDER = "models/popularity"
 BUSY_SHARE = 0.25
 
 
@@ -63,19 +67,39 @@ def opening_moment(tape: Tape) -> datetime:
     return busy["day"][-1] + DAY if busy.height else now
 
 
-def model_path(tape: Tape, name: str, until: datetime) -> Path:
-    """Where the store keeps a model that knew nothing after `until`."""
-    return tape.store.root / "models" / "popularity" / f"{name}.{until:%Y%m%dT%H%M%SZ}.json"
+def keep_model(store: Store, name: str, model: Model, *, until: datetime | None = None) -> Path:
+    """Save a model that knew nothing after `until`, to be used from then on.
+
+    By default that is the next second, so that a replay finds the model that was there live.
+    """
+    with store.writing():
+        file = _model_file(name, until or store.clock() + timedelta(seconds=1))
+        store.save(file, model_json(model))
+    return store.root / file
+
+
+def saved_model(store: Store, name: str, at: datetime) -> tuple[Model, str] | None:
+    """The latest model of that name that was saved for `at` or earlier, and words about it."""
+    files = fnmatch.filter(store.names(FOLDER), f"{FOLDER}/{name}.????????T??????Z.json")
+    if not (file := max((file for file in files if file <= _model_file(name, at)), default=None)):
+        return None
+    model = load_model(store.root / file, store.load(file))
+    if isinstance(model, GrowthModel) and model.context is None:
+        return model, f"{name}, from the shipped prior alone"
+    until = datetime.fromisoformat(file.split(".")[-2])
+    return model, f"{name}, trained on what was known by {until:%Y-%m-%d %H:%M} UTC"
+
+
+def _model_file(name: str, until: datetime) -> str:
+    return f"{FOLDER}/{name}.{until:%Y%m%dT%H%M%SZ}.json"
 
 
 def _model(tape: Tape, name: str, curves: pl.DataFrame, at: datetime) -> tuple[Model, str]:
     if is_model_file(name):
         return load_model(Path(name)), f"the one in {name}"
-    fresh, latest = new_model(name), model_path(tape, name, at)
-    saved = latest.parent.glob(f"{name}.????????T??????Z.json")
-    if path := max((path for path in saved if path <= latest), default=None):
-        until = datetime.fromisoformat(path.suffixes[0][1:])
-        return load_model(path), f"{name}, trained on what was known by {until:%Y-%m-%d %H:%M} UTC"
+    fresh = new_model(name)
+    if saved := saved_model(tape.store, name, at):
+        return saved
     past = finished(curves, at).tail(MOST_CURVES)
     if past.height < LEAST_ERRORS and name in WITH_PRIOR:
         return fresh, f"{name}, from the shipped prior alone"

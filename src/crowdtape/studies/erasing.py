@@ -1,0 +1,35 @@
+"""Erasure at a user's request."""
+
+from collections.abc import Collection
+
+import polars as pl
+
+from crowdtape.errors import InputError
+from crowdtape.importers.texts import OWN_ID
+from crowdtape.records import POSTS
+from crowdtape.store.erasure import bury, erase, note_deleted
+from crowdtape.studies.tape import Tape
+
+
+def erase_posts(tape: Tape, *, ids: Collection[str] = (), authors: Collection[str] = ()) -> int:
+    """Erase these posts, all posts of these authors and whatever else waits, and count the posts.
+
+    What is named is barred from later imports even if the store does not hold it yet.
+    """
+    stored = _stored_ids(tape, ids)
+    bury(tape.store, posts=stored, accounts=authors)
+    note_deleted(tape.store, posts=stored, accounts=authors)
+    return erase(tape.store)
+
+
+def _stored_ids(tape: Tape, ids: Collection[str]) -> list[str]:
+    """The store's own id for each, since exports leave off the hash that makes a file's unique."""
+    shown = pl.col("id").str.replace(f"{OWN_ID}[0-9a-f]{{20}}$", "")
+    rows = tape.store.scan(POSTS).select("id", shown=shown).filter(pl.col("shown").is_in(list(ids)))
+    found = rows.group_by("shown").agg("id").collect().rows_by_key("shown", unique=True)
+    for name, (own,) in found.items():
+        if len(own) > 1:
+            raise InputError(
+                f"{len(own)} posts have the id {name!r}. Name one of {', '.join(sorted(own)[:5])}."
+            )
+    return [found[name][0][0] if name in found else name for name in ids]
