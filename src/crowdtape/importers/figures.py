@@ -6,31 +6,36 @@ from datetime import datetime, timedelta
 import polars as pl
 
 from crowdtape.errors import InputError
-from crowdtape.importers.rules import is_vague, known_at, set_aside, stamped
+from crowdtape.importers.layouts import VENUES
+from crowdtape.importers.rules import is_vague, known_at, later, set_aside, stamped
 from crowdtape.importers.stamps import StampReader
-from crowdtape.importers.values import is_blank, number_columns
+from crowdtape.importers.values import NumberReader, is_blank
 from crowdtape.records import DAY, PRICES
 from crowdtape.signals.prices import interval_name
+from crowdtape.text.coins import tag_coins
 
 DOLLARS = r"[-/_ ]?(USD[TC]?|BUSD)$"
+PAIR = r"(?:[A-Za-z]+_)??([A-Z0-9]{2,10}?)[-_]?(USD[TC]?|BUSD)(?![A-Za-z])"  # As venues name files.
 
 
 def to_candles(
     fields: pl.DataFrame,
     stamps: StampReader,
+    numbers: NumberReader,
     *,
     interval: timedelta | None,
-    shift: timedelta,
+    stamps_close: bool,
     now: datetime,
 ) -> pl.DataFrame:
     """A candle for each row, with the `fault` of those that cannot be one."""
-    rows = _with_numbers(stamped(fields, stamps, now=now), [*PRICES, "volume"])
+    rows = _with_numbers(stamped(fields, stamps, now=now), numbers, [*PRICES, "volume"])
     times = rows.filter(pl.col("fault").is_null())["published_at"]
     interval = interval or _usual_gap(times, dates_only=rows["date_only"].any())
     at = pl.col("published_at")
     phase = at - at.dt.truncate(interval)
     at_close = phase >= interval - timedelta(seconds=1)  # Such as 23:59:59.
-    opened = pl.when(at_close).then(at.dt.truncate(interval)).otherwise(at) + shift
+    opened = at - interval if stamps_close else at
+    opened = pl.when(at_close).then(at.dt.truncate(interval)).otherwise(opened)
     rows = rows.with_columns(
         opened_at=opened, known_at=opened + interval, interval=pl.lit(interval_name(interval))
     )
@@ -44,15 +49,19 @@ def to_candles(
             "the candle is not finished": pl.col("known_at") > now,
         },
     )
-    return _set_aside_rivals(rows, ["coin", "opened_at"], list(PRICES))
+    return _set_aside_rivals(rows, ["coin", "venue", "opened_at"], list(PRICES))
 
 
-def to_series(fields: pl.DataFrame, stamps: StampReader, *, now: datetime) -> pl.DataFrame:
+def to_series(
+    fields: pl.DataFrame, stamps: StampReader, numbers: NumberReader | None = None, *, now: datetime
+) -> pl.DataFrame:
     """A value for each row, with the `fault` of those that have none."""
-    rows = _with_numbers(stamped(fields, stamps, now=now), ["value"])
-    rows = rows.with_columns(known_at=known_at(is_vague(zone=stamps.timezone, least=1)))
+    rows = _with_numbers(stamped(fields, stamps, now=now), numbers or NumberReader(), ["value"])
+    rows = rows.with_columns(
+        known_at=later(known_at(is_vague(zone=stamps.timezone, least=1)), rows["known_at"])
+    )
     rows = set_aside(rows, {"it has no value": pl.col("value").is_null()})
-    return _set_aside_rivals(rows, ["published_at"], ["value"])
+    return _set_aside_rivals(rows, ["name", "published_at"], ["value"])
 
 
 def coin_of(symbol: str) -> str:
@@ -61,8 +70,22 @@ def coin_of(symbol: str) -> str:
     return re.sub(r"^XBT$", "BTC", re.sub(DOLLARS, "", symbol) or symbol)
 
 
-def _with_numbers(rows: pl.DataFrame, names: list[str]) -> pl.DataFrame:
-    values = number_columns(rows.select(names))
+def coin_in(name: str) -> str | None:
+    """The one coin that a file's name speaks of."""
+    words = (word for word in re.findall(r"[A-Za-z]+", name) if word.lower() not in VENUES)
+    spoken = " ".join(map(coin_of, words)).lower()
+    coins = set(tag_coins(pl.Series([spoken]))[0]) - {"USDT", "USDC", "BUSD"}
+    pair = re.match(PAIR, name)
+    return coin_of(pair[1]) if pair else coins.pop() if len(coins) == 1 else None
+
+
+def venue_in(name: str) -> str | None:
+    """The venue that a file's or folder's name speaks of."""
+    return next((word for word in re.findall("[a-z]+", name.lower()) if word in VENUES), None)
+
+
+def _with_numbers(rows: pl.DataFrame, numbers: NumberReader, names: list[str]) -> pl.DataFrame:
+    values = numbers.read(rows.select(names))
     faults = {
         f"its {name} is not a number": pl.lit(values[name].is_null()) & ~is_blank(pl.col(name))
         for name in names

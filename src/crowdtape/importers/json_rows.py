@@ -1,92 +1,159 @@
-"""JSON Lines, and JSON documents that hold a list of rows."""
+"""JSON and JSON Lines as batches of rows."""
 
+import json
 import re
-from collections.abc import Collection, Iterator
-from itertools import islice
-from typing import IO, Any
+from collections.abc import Callable, Collection, Iterable, Iterator
+from datetime import datetime
+from itertools import chain, islice
+from typing import Any
 
-import ijson
-import orjson
 import polars as pl
+import pyarrow as pa
 
 from crowdtape.errors import InputError
-from crowdtape.importers.batch import NOT_UTF8, Batch, numbered
+from crowdtape.importers.batch import ROWS_AT_A_TIME, Batch, Broken, numbered
+from crowdtape.importers.json_shapes import is_wrapped, rows_in
+from crowdtape.importers.json_values import Document, line_values, whole_lines
+from crowdtape.importers.limits import TOO_WIDE, WIDEST
+from crowdtape.importers.wires import Wire, find_wire
 
-LONGEST_LINE = 16 << 20
-ITEMS_IN_A_BATCH = 20_000
-LISTS_OF_ROWS = re.compile(
-    r"|data(\.data)?|articles|posts|tweets|statuses|results?|items|rows|records", re.IGNORECASE
-)
+VALUES_TO_JUDGE_BY = 20
+HALF_A_PAIR = re.compile("[\ud800-\udfff]")  # What is left of an emoji in a text that was cut.
+
+Read = Callable[[Any], list[Any] | None]
+"""From a value to its rows: none for a mere notice, and None if it does not belong in the file."""
 
 
-def list_prefix(head: bytes) -> str | None:
-    """Where the rows are in a document that starts with `head`. None if there is a row a line."""
-    lines = head.strip().split(b"\n")
-    if len(lines) > 1 and any(line[:1] == b"{" and _row(line) for line in lines[:2]):
-        return None
+def read_json(
+    texts: Iterable[str], *, lines: bool, columns: Collection[str] | None, wires: bool
+) -> Iterator[Batch]:
+    """Yield rows with the given keys, or else all of them.
+
+    With `wires`, what a network or venue sent is read by that format's own parser.
+    """
+    form = "JSON Lines" if lines else "JSON"
+    blocks, first, values = _start(texts, lines=lines)
+    wire = find_wire(first) if wires else None
+    if lines and columns and not (wire or is_wrapped(first)):
+        return chain.from_iterable(_at_once(form, block, columns) for block in blocks)
+    return _batches(
+        f"{form} from {wire.name}" if wire else form, values, _read(first, wire), columns
+    )
+
+
+def read_typed_json(texts: Iterable[str], *, lines: bool) -> Batch:
+    """A whole file, each column of the type that all its values have, or else as text."""
+    _, first, values = _start(texts, lines=lines)
+    items = list(_rows(values, _read(first, None)))
+    rows = [item for item in items if isinstance(item, dict)]
+    table = pl.DataFrame(_typed(name, [row.get(name) for row in rows]) for name in _keys(rows))
+    return Batch("JSON", table, [item for item in items if isinstance(item, Broken)])
+
+
+def as_text(rows: list[dict[str, Any]], columns: Collection[str] | None = None) -> pl.DataFrame:
+    """Rows as a table of text, in which nested values are JSON."""
+    names = columns or _keys(rows)
+    cells = {str(_text(name)): [_text(row.get(name)) for row in rows] for name in names}
+    return pl.DataFrame(cells, schema=dict.fromkeys(cells, pl.String))
+
+
+def _start(texts: Iterable[str], *, lines: bool) -> tuple[Iterator[str], list[Any], Iterator[Any]]:
+    """The first values, and all the content both as blocks of lines and as values. Read one."""
+    if not lines:
+        values = iter(Document(texts))
+        first = list(islice(values, VALUES_TO_JUDGE_BY))
+        return iter(()), first, chain(first, values)
+    blocks = whole_lines(texts)
+    head = next((block for block in blocks if block.strip()), "")
+    blocks = chain([head], blocks)
+    first = list(islice(line_values(head), VALUES_TO_JUDGE_BY))
+    return blocks, first, chain.from_iterable(map(line_values, blocks))
+
+
+def _read(first: list[Any], wire: Wire | None) -> Read:
+    if wire:
+        return wire.read
+    return rows_in if is_wrapped(first) else _itself
+
+
+def _itself(value: Any) -> list[Any]:
+    return [value]
+
+
+def _at_once(form: str, block: str, columns: Collection[str]) -> Iterable[Batch]:
+    """Let Polars read a block of lines, and go through them one by one only if it cannot."""
     try:
-        for prefix, event, _ in ijson.parse(head):
-            if event == "start_array" and LISTS_OF_ROWS.fullmatch(prefix):
-                return f"{prefix}.item".lstrip(".")
-    except ijson.JSONError:
-        pass  # The head of a longer file stops anywhere.
-    return None
+        content = block.encode(errors="surrogateescape")
+        rows = pl.read_ndjson(b"\n" + content, schema=dict.fromkeys(columns, pl.String))
+    except pl.exceptions.PolarsError:
+        return _batches(form, line_values(block), _itself, columns)
+    if rows.select(pl.any_horizontal(pl.all().str.contains("\0", literal=True).any())).item():
+        return _batches(form, line_values(block), _itself, columns)  # Its reading of half a pair.
+    return [Batch(form, rows)]
 
 
-def read_lines(stream: IO[bytes], columns: Collection[str] | None, *, size: int) -> Iterator[Batch]:
-    """Yield batches of about `size` bytes, with the given keys or else all of them."""
-    rest = b""
-    while block := stream.read(size):
-        chunk, _, rest = (rest + block).rpartition(b"\n")
-        if len(rest) > LONGEST_LINE:
-            raise InputError(f"a line is longer than {LONGEST_LINE >> 20} MiB, which is the limit.")
-        if chunk:
-            yield _parse(chunk, columns)
-    if rest.strip():
-        yield _parse(rest, columns)
+def _batches(
+    form: str, values: Iterable[Any], read: Read, columns: Collection[str] | None
+) -> Iterator[Batch]:
+    items = _rows(values, read)
+    while some := list(_some(items)):
+        rows = [item for item in some if isinstance(item, dict)]
+        broken = [item for item in some if isinstance(item, Broken)]
+        yield Batch(form, as_text(rows, columns), broken, some.count(None))
 
 
-def read_list(stream: IO[bytes], prefix: str, columns: Collection[str] | None) -> Iterator[Batch]:
-    """Yield the items of one list, without holding the whole document."""
-    items = ijson.items(stream, prefix, use_float=True)
-    try:
-        while some := list(islice(items, ITEMS_IN_A_BATCH)):
-            yield _parse(b"\n".join(orjson.dumps(_named(item)) for item in some), columns)
-    except (ijson.JSONError, orjson.JSONEncodeError) as error:
-        cause = str(error).splitlines()[0]
-        raise InputError(f"it is not valid JSON ({cause}). Mend it or get a new copy.") from error
+def _some(items: Iterator[Any]) -> Iterator[Any]:
+    """The next few items: fewer if they are large."""
+    room = 32 << 20
+    for item in islice(items, ROWS_AT_A_TIME):
+        yield item
+        cells = item.values() if isinstance(item, dict) else item or ()
+        room -= sum(len(cell) for cell in cells if isinstance(cell, str))
+        if room < 0:
+            return
 
 
-def _named(item: Any) -> Any:
-    return dict(zip(numbered(len(item)), item, strict=True)) if isinstance(item, list) else item
-
-
-def _parse(chunk: bytes, columns: Collection[str] | None) -> Batch:
-    """Read a whole chunk at once, and go line by line only if that fails."""
-    if columns:
-        try:
-            return Batch(pl.read_ndjson(chunk, schema=dict.fromkeys(columns, pl.String)))
-        except pl.exceptions.PolarsError:
-            pass
-    good, broken = [], []
-    keys: dict[str, Any] = {}
-    for line in filter(bytes.strip, chunk.split(b"\n")):
-        if row := _row(line):
-            good.append(line)
-            keys |= row
+def _rows(values: Iterable[Any], read: Read) -> Iterator[dict[str, Any] | Broken | None]:
+    """Each row, or None for a notice."""
+    for value in values:
+        rows = [value] if isinstance(value, Broken) else read(value)
+        if rows is None:
+            yield Broken.of("it is not like the file's other values", json.dumps(value))
+        elif not rows:
+            yield None
         else:
-            text = line.decode(errors="backslashreplace")
-            broken.append(
-                ("the line is not a JSON object" if text.encode() == line else NOT_UTF8, text)
-            )
-    schema = dict.fromkeys(columns or keys, pl.String)
-    rows = pl.read_ndjson(b"\n".join(good), schema=schema) if good else pl.DataFrame(schema=schema)
-    return Batch(rows, broken)
+            yield from map(_named, rows)
 
 
-def _row(line: bytes) -> dict[str, Any] | None:
+def _named(row: Any) -> dict[str, Any] | Broken:
+    if isinstance(row, dict | Broken):
+        return row
+    if isinstance(row, list) and len(row) <= WIDEST:
+        return dict(zip(numbered(len(row)), row, strict=True))
+    return Broken.of("it is not a JSON object", json.dumps(row))
+
+
+def _keys(rows: list[dict[str, Any]]) -> list[str]:
+    if len(keys := dict.fromkeys(chain.from_iterable(rows))) > WIDEST:
+        raise InputError(TOO_WIDE)
+    return list(keys)
+
+
+def _text(value: Any) -> str | None:
+    match value:
+        case None:
+            return None
+        case str():
+            return value if value.isascii() else HALF_A_PAIR.sub("\ufffd", value)
+        case datetime():
+            return value.isoformat()
+        case float() if value.is_integer() and abs(value) < 1e15:
+            return str(int(value))
+    return _text(json.dumps(value, ensure_ascii=False))
+
+
+def _typed(name: str, cells: list[Any]) -> pl.Series:
     try:
-        value = orjson.loads(line)
-    except orjson.JSONDecodeError:
-        return None
-    return value if isinstance(value, dict) else None
+        return pl.Series(_text(name), pa.array(cells))
+    except (pa.ArrowException, OverflowError, UnicodeError):
+        return pl.Series(_text(name), map(_text, cells), pl.String)

@@ -1,48 +1,28 @@
 """Working out what a file holds from its first rows."""
 
 import re
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
 
 import polars as pl
 
 from crowdtape.errors import InputError, choose
-from crowdtape.importers.layouts import LAYOUTS, ORDINARY, Fields, Kind, Layout
+from crowdtape.importers.layouts import LAYOUTS, ORDINARY, Fields, Kind, Layout, plain
+from crowdtape.importers.reading import TIME_FIELDS, Place, Reading
 from crowdtape.importers.values import is_blank
+from crowdtape.records import PRICES
 
-TIME_FIELDS = ("published_at", "date", "time")
+__all__ = ["TIME_FIELDS", "Reading", "recognise"]
+
 NEEDS: dict[Kind, tuple[str, ...]] = {  # Beside a time, one of these.
     "posts": ("text", "title"),
     "articles": ("title", "url"),
     "candles": ("close",),
     "series": ("value",),
 }
-OTHER_WORDS = {"opened_at": "published_at", "timestamp": "published_at"}
-
-Place = tuple[str, str]
-"""A column, and a JSON path into it or else nothing."""
-
-
-@dataclass(frozen=True)
-class Reading:
-    """How one file is to be read."""
-
-    layout: Layout
-    places: Mapping[str, list[Place]]
-
-    @property
-    def columns(self) -> list[str]:
-        return list({column: 0 for places in self.places.values() for column, _ in places})
-
-    def fields(self, rows: pl.DataFrame) -> pl.DataFrame:
-        """A text column for each field of the kind, null where the file has nothing for it."""
-        nothing = pl.repeat(None, rows.height, dtype=pl.String)
-        return rows.select(
-            pl.coalesce(
-                [_value(place) for place in places if place[0] in rows.columns] or nothing
-            ).alias(name)
-            for name, places in self.places.items()
-        )
+OTHER_WORDS = {"opened_at": "published_at", "timestamp": "published_at", "url": "link"}
+UNNAMED = r"column1|unnamed0|index(level0)?"
+LIKE_A_TIME = r"^\s*(\d{4}[-/.]\d\d?[-/.]\d|\d\d?[-/.]\d\d?[-/.]\d{4}|1\d{9}(\d{3}){0,3}(\.\d+)?$)"
+LIKE_A_NUMBER = r"^\W*\d[\d\s.,'’eE+-]*[KkMB%$€£)]?\s*$"
 
 
 def recognise(
@@ -50,28 +30,37 @@ def recognise(
 ) -> Reading:
     """Match `sample` to a layout. `columns` maps fields to the columns that the user named."""
     chosen = _chosen(columns, sample.columns)
-    fitting = (each for each in LAYOUTS if _fits(each.signature, sample.columns))
-    layout = next((each for each in fitting if kind in (None, each.kind)), None)
-    if layout is None:
-        kind = kind or _guess_kind(sample.columns, chosen, has_coin=has_coin)
-        layout = Layout("ordinary column names", kind, "")
+    fitting = (each for each in LAYOUTS if kind in (None, each.kind) and _fits(each, sample))
+    layout = next(fitting, None) or Layout(
+        "ordinary column names", kind or _guess_kind(sample.columns, chosen, has_coin), ""
+    )
+    fields = ORDINARY[layout.kind] | layout.fields
+    chosen = {
+        name if name in fields else OTHER_WORDS.get(name, name): at for name, at in chosen.items()
+    }
     for name in chosen:
-        choose(ORDINARY[layout.kind], name, what=f"field of {layout.kind}")
-    places = _places(ORDINARY[layout.kind] | layout.fields, sample.columns, chosen)
+        choose(fields, name, what=f"field of {layout.kind}")
+    places = _places(fields, sample.columns, chosen)
+    if not any(places[name] for name in TIME_FIELDS):
+        places["published_at"] = _only_times(sample)
     if layout.kind == "series" and not places["value"]:
         places["value"] = _first_numbers(sample, taken=places)
-    for needed in (TIME_FIELDS, NEEDS[layout.kind]):
-        if not any(places[name] for name in needed):
+    _check(Reading(layout, places), sample)
+    for name in layout.fields.keys() - chosen:  # In JSON, these keys may first come far down.
+        places[name] += [(key, "") for key in layout.fields[name].split() if "." not in key]
+        places[name] = list(dict.fromkeys(places[name]))
+    return Reading(layout, places)
+
+
+def _check(reading: Reading, sample: pl.DataFrame) -> None:
+    kind, fields = reading.layout.kind, reading.fields(sample)
+    for needed in (TIME_FIELDS, NEEDS[kind]):
+        also = ("link", "repost_of") if needed[0] == "text" and reading.layout.lists_links else ()
+        if not any(fields[name].count() for name in (*needed, *also)):
             raise InputError(
-                f"read as {layout.kind}, none of its columns ({', '.join(sample.columns[:30])}) "
+                f"read as {kind}, none of its columns ({', '.join(sample.columns[:30])}) "
                 f"gives {needed[0]}. Name one with --column {needed[0]}=NAME, or set --kind."
             )
-    for name in layout.fields.keys() - chosen:  # In JSON, these keys may first come far down.
-        places[name] = [
-            _find(wanted, sample.columns) or _split(wanted)
-            for wanted in layout.fields[name].split()
-        ]
-    return Reading(layout, places)
 
 
 def _chosen(columns: Mapping[str, str], names: list[str]) -> dict[str, Place]:
@@ -79,7 +68,7 @@ def _chosen(columns: Mapping[str, str], names: list[str]) -> dict[str, Place]:
     for name, wanted in columns.items():
         if not (place := _find(wanted, names)):
             raise InputError(f"it has no column {wanted!r}. Choose from: {', '.join(names)}.")
-        chosen[OTHER_WORDS.get(name, name)] = place
+        chosen[name.strip().lower()] = place
     return chosen
 
 
@@ -90,71 +79,84 @@ def _places(fields: Fields, names: list[str], chosen: dict[str, Place]) -> dict[
         name: list(dict.fromkeys(filter(None, (_find(each, free) for each in wanted.split()))))
         for name, wanted in fields.items()
     }
-    if chosen.keys() & TIME_FIELDS:
+    if chosen.keys() & {"published_at", "date"}:
         places |= {name: [] for name in TIME_FIELDS}
+    if "time" in chosen:  # It may be a time of day, which needs the date.
+        places["published_at"] = []
     return places | {name: [place] for name, place in chosen.items()}
 
 
-def _guess_kind(names: list[str], chosen: dict[str, Place], *, has_coin: bool) -> Kind:
+def _guess_kind(names: list[str], chosen: dict[str, Place], has_coin: bool) -> Kind:
     def has(kind: Kind, *fields: str) -> bool:
         places = _places(ORDINARY[kind], names, chosen)
         return any(places[field] for field in fields)
 
+    if "value" in chosen:
+        return "series"
     if has("posts", "title"):
         voted_on = has("posts", "likes", "replies") and has("posts", "author")
         return "posts" if voted_on else "articles"
     if has("articles", "title"):
         return "articles"
+    if has("candles", "close") and has("candles", "open"):
+        return "candles"
     if has("posts", "text"):
         return "posts"
-    if has("candles", "close") and (has_coin or has("candles", "open", "coin", "volume")):
+    if has("candles", "close") and (has_coin or has("candles", "coin", "volume")):
         return "candles"
     return "series"
+
+
+def _only_times(sample: pl.DataFrame) -> list[Place]:
+    """The one column that holds times and is an index, or has a time in its name."""
+    named = (name for name in sample.columns if re.search(rf"^({UNNAMED})$|date|time", plain(name)))
+    found = [name for name in named if _mostly(sample[name], LIKE_A_TIME)]
+    headerless = "column_3" in sample.columns and "column_2" in sample.columns
+    return [(found[0], "")] if len(found) == 1 and not headerless else []
 
 
 def _first_numbers(sample: pl.DataFrame, *, taken: Mapping[str, list[Place]]) -> list[Place]:
     """The first column that holds mostly numbers, and is neither a time nor a count of rows."""
     times = {column for places in taken.values() for column, _ in places}
     for column in sample.get_columns():
-        values = column.filter(~pl.select(is_blank(pl.lit(column))).to_series())
-        numeric = values.str.contains(r"^\W*\d[\d\s.,'’eE+-]*[KMB%$€£]?\s*$").sum() * 2 > len(
-            values
-        )
-        index = re.fullmatch(r"column1|unnamed0|id|index|sno", _plain(column.name))
-        if numeric and not index and column.name not in times:
+        index = re.fullmatch(rf"{UNNAMED}|id|sno|row(id|number)?|", plain(column.name))
+        if not index and column.name not in times and _mostly(column, LIKE_A_NUMBER):
             return [(column.name, "")]
     return []
 
 
-def _fits(signature: str, names: Iterable[str]) -> bool:
-    plain = set(map(_plain, names))
-    return all((_plain(word) in plain) != word.startswith("!") for word in signature.split())
+def _mostly(cells: pl.Series, pattern: str) -> bool:
+    filled = cells.filter(~pl.select(is_blank(pl.lit(cells))).to_series())
+    return filled.str.contains(pattern).sum() * 2 > len(filled)
+
+
+def _fits(layout: Layout, sample: pl.DataFrame) -> bool:
+    for word in layout.signature.split():
+        place = _find(word.lstrip("!"), sample.columns)
+        if bool(place and not place[1]) == word.startswith("!"):
+            return False
+    return not layout.signature.startswith("column_") or _are_candles(layout, sample)
+
+
+def _are_candles(layout: Layout, sample: pl.DataFrame) -> bool:
+    """Where columns have no names, only highs and lows in their places confirm a layout."""
+    if not {layout.fields[name] for name in PRICES} <= set(sample.columns):
+        return False
+    digits = (
+        pl.col(layout.fields[name]).str.strip_chars().str.replace(",", ".") for name in PRICES
+    )
+    open_, high, low, close = (text.cast(pl.Float64, strict=False) for text in digits)
+    sound = open_.is_between(low, high) & close.is_between(low, high)
+    return bool(sample.select(sound.fill_null(False).mean() >= 0.8).item())
 
 
 def _find(wanted: str, names: list[str]) -> Place | None:
     if wanted in names:
         return wanted, ""
-    for column, path in ((wanted, ""), _split(wanted)):
-        pattern = re.escape(_plain(column)) + (".*" if column.endswith("*") else "")
+    outer = re.split(r"[.\[]", wanted)[0]
+    for column, path in ((wanted, ""), (outer, wanted.removeprefix(outer))):
+        start, open_ended = plain(column), column.endswith("*")
         for name in names:
-            if re.fullmatch(pattern, _plain(name)):
+            if start and (plain(name).startswith(start) if open_ended else plain(name) == start):
                 return name, path
     return None
-
-
-def _split(wanted: str) -> Place:
-    column = re.split(r"[.\[]", wanted)[0]
-    return column, wanted.removeprefix(column)
-
-
-def _plain(name: str) -> str:
-    return re.sub(r"\(.*\)|[\W_]", "", name.lower())
-
-
-def _value(place: Place) -> pl.Expr:
-    name, path = place
-    cell = pl.selectors.by_name(name).as_expr()
-    if path:
-        nested = cell.str.starts_with("{") | cell.str.starts_with("[")
-        cell = pl.when(nested).then(cell).str.json_path_match(f"${path}")
-    return pl.when(cell != "").then(cell)

@@ -10,6 +10,8 @@ from crowdtape.records import DAY
 EARLIEST = datetime(1995, 1, 1, tzinfo=UTC)
 CLOCK_SKEW = timedelta(minutes=5)
 PLACEHOLDERS = (time(0), time(7), time(8))  # Midnight, in UTC and in California.
+NO_ZONE = r"^[^+]*[ T]\d\d?:\d\d(:[\d.]+)?\s*([AaPp][Mm])?\s*$"
+ZONE = r"^(UTC|[A-Z]{1,4}T|(UTC|GMT)?[+-]\d\d?(:?\d\d)?)$"
 
 
 def stamped(
@@ -18,18 +20,27 @@ def stamped(
     """Add `published_at`, `date_only`, `proved`, and the `fault` of rows with no usable time."""
     clock = pl.col("time").str.strip_chars().str.replace(r"^(\d\d?)$", "$1:00")
     is_clock = clock.str.contains(r"^\d\d?:\d\d")
+    day = pl.col("date").str.strip_chars().str.replace(r"[ T]00:00:00$", "")
+    together = pl.when(~day.str.contains(":", literal=True)).then(day + " " + clock)
     written = pl.coalesce(
-        "published_at",
-        pl.when(is_clock).then(pl.col("date").str.strip_chars() + " " + clock).otherwise("time"),
-        "date",
+        "published_at", pl.when(is_clock).then(together).otherwise("time"), "date"
     )
     texts = fields.select(written).to_series()
+    if fields["zone"].count():
+        zone = pl.col("zone").str.strip_chars()
+        lacking = pl.lit(texts).str.contains(NO_ZONE) & zone.str.contains(ZONE)
+        texts = fields.select(
+            pl.when(lacking).then(pl.lit(texts) + " " + zone).otherwise(texts)
+        ).to_series()
     read = stamps.read(texts, proof=proof).rename({"at": "published_at"})
+    if proof is not None and proof.count():  # A tweet needs no stamp.
+        tweet = pl.lit(fields["network"] == "twitter")
+        read = read.with_columns(pl.col("published_at").fill_null(pl.when(tweet).then(proof)))
     at = pl.col("published_at")
     return set_aside(
         fields.with_columns(*read, fault=pl.lit(None, pl.String)),
         {
-            "it has no time": pl.lit(texts.is_null()),
+            "it has no time": at.is_null() & pl.lit(texts.is_null()),
             "its time cannot be read": at.is_null(),
             f"its time is before {EARLIEST.year}": at < EARLIEST,
             "its time is in the future": at > now + CLOCK_SKEW,
@@ -59,3 +70,10 @@ def is_vague(*, zone: str | None, least: int) -> pl.Expr:
 def known_at(vague: pl.Expr) -> pl.Expr:
     """When a row could first have been acted on: a day late if its stamp is `vague`."""
     return pl.when(vague).then(pl.col("published_at") + DAY).otherwise("published_at")
+
+
+def later(known: pl.Expr, claimed: pl.Series) -> pl.Expr:
+    """A file may say that a row was known later than its stamp implies, but never earlier."""
+    if not claimed.count():
+        return known
+    return pl.max_horizontal(known, pl.lit(StampReader().read(claimed)["at"]))

@@ -1,103 +1,192 @@
 """Any table that a user brings, as batches of text columns."""
 
-import codecs
-import json
+import re
+import zipfile
 from collections.abc import Callable, Collection, Generator, Iterator
-from pathlib import Path
-from typing import IO
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path, PurePath
 
 import polars as pl
 import pyarrow as pa
 import pyarrow.parquet
 
 from crowdtape.errors import InputError
-from crowdtape.importers.batch import Batch
-from crowdtape.importers.delimited import find_dialect, read_delimited
-from crowdtape.importers.files import decompressed, naming, open_file
-from crowdtape.importers.json_rows import list_prefix, read_lines, read_list
+from crowdtape.importers import workbooks
+from crowdtape.importers.batch import Batch, gathered, joined
+from crowdtape.importers.delimited import read_delimited
+from crowdtape.importers.files import (
+    ZIP_MAGIC,
+    Content,
+    first_bytes,
+    naming,
+    open_file,
+    opened,
+    zipped_files,
+)
+from crowdtape.importers.json_rows import as_text, read_json, read_typed_json
+from crowdtape.importers.json_values import is_document, is_lines
+from crowdtape.importers.limits import LONGEST_LINE, TOO_LONG
+from crowdtape.importers.wires import feed_rows
 
-HEAD = 1 << 20
-BATCH = 48 << 20
-CSV_HEAD = 100_000  # Under the csv module's limit on one field.
+BATCH = 96 << 20
+ARROW_ROWS = 16_384
+MARKUP = re.compile(r"\s*<(\?xml|rss|feed|rdf|!doctype|html)", re.IGNORECASE)
+NOT_TEXT = (
+    "it is not text in that encoding, nor a format that crowdtape reads. Name its encoding with "
+    "--encoding, or save it as CSV, JSON, Parquet or .xlsx."
+)
 
 
-def read_table(path: Path | str, *, encoding: str | None = None) -> pl.DataFrame:
-    """A whole CSV, JSON, JSON Lines or Parquet file, in its own order, every column as text."""
-    path = Path(path)
+@dataclass(frozen=True)
+class Source:
+    """A table in a file, whose content tells its format."""
+
+    path: Path
+    member: str | None = None
+    """A file in a zip archive, or a sheet of a workbook."""
+    encoding: str | None = None
+    """By default UTF-8. A byte order mark overrides it."""
+
+    def __str__(self) -> str:
+        return str(self.path / self.member.lstrip("/") if self.member else self.path)
+
+    @property
+    def name(self) -> PurePath:
+        """The name that says most about the table."""
+        unnamed = not self.member or re.fullmatch(r"(Sheet|Tabelle|Feuil|Hoja)\s?1?", self.member)
+        return self.path if unnamed else PurePath(str(self))
+
+
+def members(path: Path) -> list[str | None]:
+    """The tables in a zip archive or a workbook. Any other file has one, with no name."""
+    with open_file(path) as file:
+        if not first_bytes(file).startswith(ZIP_MAGIC):
+            return [None]
+        names = zipfile.ZipFile(file).namelist()
+        return [*(workbooks.sheets_with_tables(file) if _is_book(names) else zipped_files(names))]
+
+
+def only_member(path: Path) -> str | None:
+    """The one table in a file."""
+    first, *others = members(path) or [None]
+    if others:
+        names = ", ".join(map(str, [first, *others][:8]))
+        raise InputError(f"it holds several tables ({names}). Save the one you mean by itself.")
+    return first
+
+
+def read_table(
+    path: Path | str, *, encoding: str | None = None, typed: bool = False
+) -> pl.DataFrame:
+    """A whole file in its own order, every column as text.
+
+    With `typed`, the columns of Parquet, Feather and JSON files keep their own types.
+    """
     with naming(path):
-        batches = list(read_batches(path, encoding=encoding))
-        for batch in batches:
-            for reason, row in batch.broken:
-                raise InputError(f"{reason}: {row[:120]!r}. Mend or remove that row.")
-        if not batches:
+        source = Source(Path(path), only_member(Path(path)), encoding)
+        batches = list(read_batches(source, typed=typed))
+        table = joined(batches) if batches else Batch("", pl.DataFrame())
+        for reason, row in table.broken:
+            raise InputError(f"{reason}: {row[:120]!r}. Mend or remove that row.")
+        if not table.rows.width:
             raise InputError("it has no rows.")
-    return pl.concat((batch.rows for batch in batches), how="diagonal")
+    return table.rows
 
 
 def read_batches(
-    path: Path,
+    source: Source,
     *,
     columns: Collection[str] | None = None,
-    encoding: str | None = None,
+    wires: bool = False,
+    typed: bool = False,
     size: int = BATCH,
     progress: Callable[[int], None] = lambda _: None,
 ) -> Generator[Batch, None, None]:
-    """Stream a file, whose content tells its format.
+    """Stream a table.
 
     Args:
-        path: A plain, gzip or zstd file.
+        source: Where it is.
         columns: Those wanted. Others may come too, and those that the file lacks may not.
-        encoding: By default UTF-8, unless the file starts with another's byte order mark.
-        size: About how many bytes of text make a batch.
+        wires: Whether a recording of a service gives the posts in it, rather than its own keys.
+        typed: Whether columns that have types keep them.
+        size: About how many bytes of memory a batch takes.
         progress: Told how many bytes of the file have been read.
     """
-    with open_file(path) as file:
-        head = decompressed(file).read(HEAD)
-    with open_file(path) as file:
-        stream = decompressed(file)
-        if head.startswith(b"PAR1"):
-            batches = _read_parquet(stream, columns, size)
+    with open_file(source.path) as file:
+        is_sheet = source.member and _is_book(zipfile.ZipFile(file).namelist())
+    with opened(source.path, None if is_sheet else source.member) as content:
+        head = first_bytes(content.stream)
+        if is_sheet:
+            texts = workbooks.sheet_texts(content.stream, str(source.member))
+            batches = read_delimited(texts, form="Excel")
+        elif head.startswith((b"PAR1", b"ARROW1")):
+            batches = _read_arrow(content, head, columns, typed=typed)
         else:
-            batches = _read_text(stream, head, _codec(encoding, head), columns, size)
-        for batch in batches:
+            batches = _read_text(content, source.encoding, columns, wires=wires, typed=typed)
+        for batch in gathered(batches, size=size):
             yield batch
-            progress(0 if file.closed else file.tell())
+            progress(content.file.tell())
 
 
-def _codec(encoding: str | None, head: bytes) -> str:
-    try:
-        return codecs.lookup(encoding or json.detect_encoding(head)).name
-    except LookupError:
-        raise InputError(f"{encoding!r} is not an encoding. Try cp1252 or utf-16.") from None
+def _is_book(names: list[str]) -> bool:
+    return workbooks.MARK in names
 
 
 def _read_text(
-    stream: IO[bytes], head: bytes, encoding: str, columns: Collection[str] | None, size: int
+    content: Content,
+    encoding: str | None,
+    columns: Collection[str] | None,
+    *,
+    wires: bool,
+    typed: bool,
 ) -> Iterator[Batch]:
-    start = head.decode(encoding, errors="replace")
-    if "\x00" in start[:200]:
-        raise InputError("it is not text. Save it as CSV, JSON, JSON Lines or Parquet.")
-    if encoding != "utf-8":
-        stream = pa.transcoding_input_stream(pa.input_stream(stream), encoding, "utf-8")
-    if not start.lstrip().startswith(("{", "[")):
-        return read_delimited(stream, find_dialect(start[:CSV_HEAD]), size=size)
-    if (prefix := list_prefix(start.encode())) is not None:
-        return read_list(stream, prefix, columns)
-    return read_lines(stream, columns, size=size)
+    texts = content.texts(encoding)
+    head = next(texts, "")
+    if head[:200].count("\0") > 3 or head.startswith("PK\x03\x04"):
+        raise InputError(NOT_TEXT)
+    if MARKUP.match(head):
+        return _read_feed(content)
+    texts, lines = chain([head], texts), is_lines(head)
+    if not (lines or is_document(head)):
+        return read_delimited(texts)
+    if typed:
+        return iter([read_typed_json(texts, lines=lines)])
+    return read_json(texts, lines=lines, columns=columns, wires=wires)
 
 
-def _read_parquet(stream: IO[bytes], columns: Collection[str] | None, size: int) -> Iterator[Batch]:
-    file = pyarrow.parquet.ParquetFile(stream)
-    names = [name for name in file.schema_arrow.names if not columns or name in columns]
-    for block in file.iter_batches(batch_size=size // 500, columns=names):
+def _read_feed(content: Content) -> Iterator[Batch]:
+    content.stream.seek(0)  # XML names its own encoding.
+    if len(feed := content.stream.read(LONGEST_LINE + 1)) > LONGEST_LINE:
+        raise InputError(TOO_LONG)
+    yield Batch("RSS or Atom", as_text(feed_rows(feed)))
+
+
+def _read_arrow(
+    content: Content, head: bytes, columns: Collection[str] | None, *, typed: bool
+) -> Iterator[Batch]:
+    if head.startswith(b"PAR1"):
+        form, file = "Parquet", pyarrow.parquet.ParquetFile(content.stream, buffer_size=1 << 20)
+        schema, names = file.schema_arrow, file.schema_arrow.names
+        wanted = [name for name in names if not columns or name in columns]
+        blocks = file.iter_batches(ARROW_ROWS, columns=wanted, use_threads=False)
+    else:
+        form, file = "Feather", pa.ipc.open_file(content.stream)
+        schema, blocks = file.schema, map(file.get_batch, range(file.num_record_batches))
+    for block in chain([] if columns else [schema.empty_table()], blocks):
+        block.validate(full=True)
         rows = pl.DataFrame(block)
-        yield Batch(rows.select(_as_text(name, dtype) for name, dtype in rows.schema.items()))
+        yield Batch(form, rows if typed else pl.DataFrame(map(_as_text, rows.get_columns())))
 
 
-def _as_text(name: str, dtype: pl.DataType) -> pl.Expr:
+def _as_text(cells: pl.Series) -> pl.Series:
     """Nested values become JSON, as they do when read from JSON."""
-    column = pl.selectors.by_name(name).as_expr()
-    if not dtype.is_nested():
-        return column.cast(pl.String)
-    wrapped = pl.struct(value=column).struct.json_encode()
-    return wrapped.str.json_path_match("$.value").alias(name)
+    if cells.dtype == pl.Duration:
+        return cells.dt.to_string()
+    if cells.dtype == pl.Binary:
+        texts = ((cell and cell.decode(errors="replace")) or None for cell in cells)
+        return pl.Series(cells.name, texts, pl.String)
+    if not cells.dtype.is_nested():
+        return cells.cast(pl.String)
+    wrapped = cells.rename("value").to_frame().to_struct().struct.json_encode()
+    return wrapped.str.json_path_match("$.value").rename(cells.name)

@@ -4,61 +4,65 @@ from datetime import datetime
 
 import polars as pl
 
-from crowdtape.importers.rules import PLACEHOLDERS, is_vague, known_at, set_aside, stamped
+from crowdtape.importers.ids import identified, post_ids, tweet_times
+from crowdtape.importers.layouts import Layout
+from crowdtape.importers.rules import PLACEHOLDERS, is_vague, known_at, later, set_aside, stamped
 from crowdtape.importers.stamps import StampReader
+from crowdtape.importers.values import counts
 from crowdtape.news.links import address, article_id
-from crowdtape.records import COUNTS, TIME, fingerprint
+from crowdtape.records import COUNTS
 
-TWITTER_EPOCH_MS = 1_288_834_974_657
-OWN_ID = "#"
-"""Parts the id that a file gave a post of no known network from the hash that makes it unique."""
 GONE = ("[deleted]", "[removed]")
-DAMAGED_ID = r"^\d+([.,]\d+)?[eE]\+?\d+$"  # A long id that went through a spreadsheet.
+SHORTENED = r"https?://t\.co/\w+(\?amp=1)?"
+OF_TWITTER = r"https?://(t\.co|(\w+\.)?(twitter|x|twimg)\.com)/"
 
 
 def to_posts(
-    fields: pl.DataFrame, stamps: StampReader, *, network: str | None, now: datetime
+    fields: pl.DataFrame, stamps: StampReader, *, layout: Layout, now: datetime
 ) -> pl.DataFrame:
     """A post for each row, with the `fault` of those that cannot be one."""
-    own = pl.col("id").str.strip_chars().str.strip_prefix(pl.col("network").fill_null("") + ":")
-    fields = fields.with_columns(id=pl.when(~own.str.contains(DAMAGED_ID)).then(own))
-    rows = stamped(fields, stamps, now=now, proof=fields.select(_tweet_time()).to_series())
-    text = pl.concat_str(_kept("title"), _kept("text"), separator="\n\n", ignore_nulls=True)
+    fields = identified(fields, network=layout.source)
+    rows = stamped(fields, stamps, now=now, proof=tweet_times(fields))
     twitter = pl.when("proved").then(pl.lit("twitter"))
     rows = rows.with_columns(
-        pl.col(COUNTS)
-        .str.replace_all(",", "")
-        .cast(pl.Float64, strict=False)
-        .cast(int, strict=False),
-        network=pl.coalesce("network", pl.lit(network, pl.String), twitter),
-        author=_kept("author"),
-        known_at=_known_at(rows, is_vague(zone=stamps.timezone, least=3)),
+        *(counts(rows[name]) for name in COUNTS),
+        network=pl.coalesce("network", twitter),
+        author=_author(rows),
+        known_at=later(known_at(is_vague(zone=stamps.timezone, least=3)), rows["known_at"]),
+        counts_read_at=StampReader("UTC", "dmy").read(rows["counts_read_at"])["at"],
         coins=_coins(),
-        text=pl.when(text != "").then(text).otherwise(pl.coalesce("text", "title")),
+        text=_text(rows, no_title=layout.no_title),
     )
-    rows = rows.with_columns(
-        id=_post_id(rows),
-        repost_of=pl.col("network") + ":" + pl.col("repost_of").str.replace("^[a-z]+:", ""),
-        links=pl.col("text").fill_null("") + " " + pl.col("link"),
-    )
-    empty = pl.all_horizontal(pl.col("text", "link", "repost_of").is_null())
-    return set_aside(rows, {"it has no text": empty})
+    rows = post_ids(rows).with_columns(links=_links(rows, listed=layout.lists_links))
+    faults = {
+        "it has no text, link, author or id": pl.all_horizontal(
+            pl.col("text", "link", "repost_of", "author", "own_id").is_null()
+        )
+    }
+    if rows["id"].n_unique() < rows.height:
+        facts = (pl.col("published_at"), pl.col("text"))
+        differs = pl.all_horizontal(fact != fact.first().over("id", "fault") for fact in facts)
+        faults["an earlier row has this id, but another time and text"] = differs
+    return set_aside(rows, faults)
 
 
 def to_articles(fields: pl.DataFrame, stamps: StampReader, *, now: datetime) -> pl.DataFrame:
     """An article for each row, with the `fault` of those that cannot be one."""
     google = pl.col("url").str.contains("//news.google.com/", literal=True).fill_null(False)
-    title = pl.col("title").str.strip_chars().replace("", None)
-    signed = pl.when(google).then(title.str.extract_groups(r"(?s)^(.+) - (.+)$"))
+    title, publisher = (
+        pl.col(name).str.strip_chars().replace("", None) for name in ("title", "publisher")
+    )
+    unsigned = publisher.is_null() | title.str.ends_with(" - " + publisher)
+    signed = pl.when(google & unsigned).then(title).str.extract_groups(r"(?s)^(.+) - (.+)$")
     rows = stamped(fields, stamps, now=now)
     vague = is_vague(zone=stamps.timezone, least=3)
     vague |= google & pl.col("published_at").dt.time().is_in(PLACEHOLDERS)
     rows = rows.with_columns(
         *address(rows["url"]),
-        known_at=_known_at(rows, vague),
+        known_at=later(known_at(vague), rows["known_at"]),
         coins=_coins(),
         title=pl.coalesce(signed.struct[0], title),
-        publisher=pl.coalesce(pl.col("publisher").str.strip_chars(), signed.struct[1]),
+        publisher=pl.coalesce(publisher, signed.struct[1]),
     )
     unlinked = pl.col("title") + "\n" + pl.col("published_at").dt.epoch().cast(pl.String)
     rows = rows.with_columns(
@@ -68,33 +72,40 @@ def to_articles(fields: pl.DataFrame, stamps: StampReader, *, now: datetime) -> 
     return set_aside(rows, {"it has neither a title nor a web address": nameless})
 
 
-def _tweet_time() -> pl.Expr:
-    """The second at which a tweet with this id was made."""
-    number = pl.col("id").cast(pl.Int64, strict=False)
-    seconds = (pl.when(number > 10**14).then(number) // 2**22 + TWITTER_EPOCH_MS) // 1000
-    return (seconds * 1_000_000).cast(TIME)
+def _author(rows: pl.DataFrame) -> pl.Expr:
+    author = _kept(pl.col("author").str.strip_chars())
+    if not rows["permalink"].count():
+        return author
+    return author.fill_null(pl.col("permalink").str.extract(r"(?:\.com|^)/(\w+)/status/\d"))
 
 
-def _post_id(rows: pl.DataFrame) -> pl.Expr:
-    """The network's id where there is one, since a file's own may be a mere row number."""
-    theirs = pl.col("network") + ":" + pl.col("id").str.replace("^t[13]_", "")
-    if not rows.select(theirs.has_nulls()).item():
-        return theirs
-    time, own = pl.col("published_at").dt.epoch(), pl.col("id")
-    ours = fingerprint(time, pl.when(own.is_null()).then("author"), pl.col("text"))
-    return pl.coalesce(theirs, pl.concat_str(own, ours, separator=OWN_ID, ignore_nulls=True))
+def _text(rows: pl.DataFrame, *, no_title: str) -> pl.Expr:
+    """The title and the text together. "[deleted]" stays only where there is nothing else."""
+    if not rows["title"].count():
+        return pl.col("text")
+    title = pl.when(pl.col("title") != no_title).then("title")
+    both = pl.concat_str(_kept(title), _kept(pl.col("text")), separator="\n\n", ignore_nulls=True)
+    return pl.when(both != "").then(both).otherwise(pl.coalesce("text", title))
 
 
-def _known_at(rows: pl.DataFrame, vague: pl.Expr) -> pl.Expr:
-    """A file may say that a row was known later than its stamp implies, but never earlier."""
-    if rows["known_at"].null_count() == rows.height:
-        return known_at(vague)
-    return pl.max_horizontal(known_at(vague), pl.lit(StampReader().read(rows["known_at"])["at"]))
+def _links(rows: pl.DataFrame, *, listed: bool) -> pl.Expr:
+    """Text that holds a post's links. Where t.co links are given in full too, they count once."""
+    link = pl.col("link")
+    if listed or not rows["link"].count():
+        return link
+    both = pl.col("text").fill_null("") + " " + link
+    in_full = link.str.count_matches("://", literal=True) > link.str.count_matches(OF_TWITTER)
+    return pl.when(in_full).then(both.str.replace_all(SHORTENED, " ")).otherwise(both)
 
 
-def _kept(name: str) -> pl.Expr:
-    return pl.when(~pl.col(name).is_in(GONE)).then(name)
+def _kept(text: pl.Expr) -> pl.Expr:
+    return pl.when(~text.is_in(GONE)).then(text)
 
 
 def _coins() -> pl.Expr:
-    return pl.col("coins").str.to_uppercase().str.extract_all(r"[A-Z0-9]+")
+    """Symbols parted by anything, or the `code` of each in a list of objects."""
+    text = pl.col("coins").str.to_uppercase()
+    codes = text.str.extract_all(r"""(CODE|SYMBOL|TICKER)["']: ?["'][A-Z0-9]+""").list.join(" ")
+    symbols = pl.when(text.str.contains("{", literal=True)).then(codes).otherwise(text)
+    noise = r"""(CODE|SYMBOL|TICKER)["']:|[-/]USD[TC]?\b|^(NAN|NA|N/A|NULL|NONE)$"""
+    return symbols.str.replace_all(noise, " ").str.extract_all(r"[A-Z0-9]+")

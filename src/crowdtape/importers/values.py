@@ -1,16 +1,20 @@
 """Numbers and times as people write them."""
 
+from dataclasses import dataclass
 from datetime import UTC, date, datetime
+from typing import Literal
 
 import polars as pl
 
 from crowdtape.errors import InputError
 from crowdtape.importers.stamps import StampReader
 
+Mark = Literal[".", ","]
 BLANKS = ("", "-", "–", "—", "na", "n/a", "#n/a", "nan", "null", "none")
-ORNAMENTS = r"[\s$€£¥'’]"
+ORNAMENTS = r"[\s$€£¥₹₩₿'’]|^(USD|US|EUR)|(USDT?|EUR)$"
 DECIMAL_COMMA = (
     r"^[+-]?((\d{1,3}(\.\d{3})+|0|\d{4,}),\d+|\d+,(\d\d?|\d{4,}))([eE][+-]?\d+|[KMB%])?$"
+    r"|\.\d{3}\."
 )
 DECIMAL_POINT = r"^[+-]?((\d{1,3}(,\d{3})+|0?|\d{4,})\.\d+|\d+\.(\d\d?|\d{4,}))|,\d{3},"
 SCALES = {"K": 1e3, "M": 1e6, "B": 1e9, "%": 0.01}
@@ -21,17 +25,57 @@ def is_blank(text: pl.Expr) -> pl.Expr:
     return text.str.strip_chars().str.to_lowercase().is_in(BLANKS).fill_null(True)
 
 
-def number_columns(texts: pl.DataFrame) -> pl.DataFrame:
-    """Read every column as numbers, null where unreadable. All share one decimal mark."""
-    bare = texts.select(pl.all().str.replace_all(ORNAMENTS, "").str.replace("−", "-"))
-    comma = _has_decimal_comma(pl.concat(bare.get_columns()))
-    return bare.select(_number(pl.nth(index), comma=comma) for index in range(bare.width))
+@dataclass
+class NumberReader:
+    """Reads the numbers of one file, all of which share one decimal mark."""
+
+    decimal: Mark | None = None
+    """The mark, once it is given or the numbers have shown it."""
+    wary_of_points: bool = False
+    """Whether the file is of a kind in which 1.234 may well be a whole number."""
+
+    def read(self, texts: pl.DataFrame) -> pl.DataFrame:
+        """Every column as numbers, null where unreadable."""
+        simple = texts.select(pl.all().cast(pl.Float64, strict=False))
+        if simple.count().equals(texts.count()) and not (
+            self.wary_of_points or self.decimal == ","
+        ):
+            return simple.select(pl.when(pl.all().is_finite()).then(pl.all()))
+        bare = texts.select(_bare(pl.all()))
+        self.decimal = self.decimal or self._mark(pl.concat(bare.get_columns()))
+        return bare.select(
+            _number(pl.nth(at), comma=self.decimal == ",") for at in range(bare.width)
+        )
+
+    def _mark(self, texts: pl.Series) -> Mark | None:
+        commas, points = (texts.str.contains(mark).sum() for mark in (DECIMAL_COMMA, DECIMAL_POINT))
+        if commas or points:
+            return "," if commas > points else "."
+        unsure = rf"^[+-]?[1-9]\d*[,{'.' * self.wary_of_points}]\d{{3}}[KMB%]?$"
+        for text in texts.filter(texts.str.contains(unsure)).head(1):
+            raise InputError(
+                f"the mark in {text} may stand before decimals or thousands. Save the numbers "
+                "without marks for thousands, or import them with --decimal . or --decimal ,"
+            )
+        return None
+
+
+def counts(texts: pl.Series) -> pl.Series:
+    """Whole numbers, written like 1234, 1,234, 1.234 or 1.2K. Null where unreadable."""
+    whole = texts.cast(pl.Int64, strict=False)
+    if whole.count() == texts.count():
+        return whole
+    text = _bare(pl.first())
+    ungrouped = text.str.replace_all(r"[.,](\d{3})\b", "$1").str.replace(",", ".")
+    digits = pl.when(text.str.contains(r"^\d{1,3}([.,]\d{3})+$")).then(ungrouped)
+    number = _number(digits.fill_null(text.str.replace(",", ".")), comma=False)
+    return texts.to_frame().select(number.round().cast(pl.Int64, strict=False)).to_series()
 
 
 def numbers(texts: pl.Series) -> pl.Series:
     """Read a column of numbers, in which a blank is null and anything else is an error."""
     texts = texts.cast(pl.String)
-    return _strictly(texts, number_columns(texts.to_frame()).to_series(), "a number")
+    return _strictly(texts, NumberReader().read(texts.to_frame()).to_series(), "a number")
 
 
 def moments(texts: pl.Series, *, timezone: str | None = None) -> pl.Series:
@@ -60,15 +104,10 @@ def _strictly(texts: pl.Series, values: pl.Series, what: str) -> pl.Series:
     return values.alias(texts.name)
 
 
-def _has_decimal_comma(texts: pl.Series) -> bool:
-    commas, points = (texts.str.contains(mark).sum() for mark in (DECIMAL_COMMA, DECIMAL_POINT))
-    if not commas and not points:
-        for text in texts.filter(texts.str.contains(r"^[+-]?\d+,\d{3}$")).head(1):
-            raise InputError(
-                f"the comma in {text} may mark decimals or thousands. "
-                "Save the numbers without separators for thousands, or with a decimal point."
-            )
-    return commas > points
+def _bare(text: pl.Expr) -> pl.Expr:
+    """Without currencies and spaces, and with a plain minus, also for an accountant's brackets."""
+    text = text.str.normalize("NFKC").str.replace_all(ORNAMENTS, "").str.replace("^[−–]", "-")
+    return text.str.replace(r"^\((.+)\)$", "-$1").str.replace("k$", "K")
 
 
 def _number(text: pl.Expr, *, comma: bool) -> pl.Expr:
@@ -82,4 +121,4 @@ def _number(text: pl.Expr, *, comma: bool) -> pl.Expr:
     )
     scale = text.str.tail(1).replace_strict(SCALES, default=1.0)
     number = digits.str.replace("[KMB%]$", "").cast(pl.Float64, strict=False) * scale
-    return pl.when(number.is_finite()).then(number)
+    return pl.when(number.is_finite()).then(number).name.keep()

@@ -5,7 +5,7 @@ from collections.abc import Collection
 import polars as pl
 
 from crowdtape.errors import InputError
-from crowdtape.importers.texts import OWN_ID
+from crowdtape.importers.ids import OWN_ID
 from crowdtape.records import POSTS
 from crowdtape.store.erasure import bury, erase, note_deleted
 from crowdtape.studies.tape import Tape

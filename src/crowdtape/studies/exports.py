@@ -4,7 +4,7 @@ from datetime import date
 
 import polars as pl
 
-from crowdtape.importers.texts import OWN_ID
+from crowdtape.importers.ids import OWN_ID
 from crowdtape.records import COUNTS, COVERAGE, LINKS, PRICES, REJECTS, Table
 from crowdtape.studies.articles import linked_articles
 from crowdtape.studies.markets import choose_market

@@ -26,18 +26,14 @@ def score(
     json: Json = False,
 ) -> None:
     """Add sentiment (-1 to 1) and sentiment_label (-1, 0, 1) to each row of a file."""
-    import polars as pl
-
     from crowdtape.importers.files import naming
     from crowdtape.importers.labelled import text_column
     from crowdtape.importers.tables import read_table
     from crowdtape.studies.sentiment import score_table
 
-    table = read_table(file, encoding=encoding)
+    table = read_table(file, encoding=encoding, typed=not out or out.suffix.lower() != ".csv")
     with naming(file):
         column = text_column(table, column)
-        if file.suffix == ".parquet" and out and out.suffix == ".parquet":
-            table = pl.read_parquet(file, glob=False)  # With the types that it has.
     scored = score_table(table, column=column, model=model, clean=clean)
     if out:
         write_table(scored, out)
