@@ -89,6 +89,7 @@ def forecast(
     """
     chosen = find_model(model)
     horizons = sorted(set(horizons)) or HORIZONS
+    inputs = inputs if chosen.reads_text else replace(inputs, text=())
     history, basis = load(tape, coin, chosen, inputs, start=latest_day(tape, coin), end=None)
     day = history.complete_days[-1] + DAY
     ready = history.outcomes(1).filter("ready")["day"]
@@ -154,23 +155,19 @@ def compare(
     """Score `models`, by default all that have history enough, and test each against the first."""
     first, *others = map(find_model, models or MODELS)
     stretch = Stretch.open(tape, coin, first, inputs, start, end, horizon)
-    runs, notes = {first.name: stretch.run(first)}, []
-    for model in others:
+    runs, scorers, basis = {}, {}, stretch.basis
+    for model in (first, *others):
+        own = stretch if model is first else stretch.scored_for(model)
         try:
-            own = stretch.scored_for(model)
             runs[model.name] = own.run(model)
         except NotEnoughDataError as error:
-            if models:
+            if models or model is first:
                 raise
-            notes.append(f"Left out: {error}")
-        else:
-            pairs = own.basis.scorers.items() - stretch.basis.scorers.items()
-            notes += [
-                f"For {model.name}, {name} scored the {side}." for side, name in sorted(pairs)
-            ]
-            notes += own.basis.notes
-    basis = replace(stretch.basis, notes=tuple(dict.fromkeys([*stretch.basis.notes, *notes])))
+            basis = basis.noting(f"Left out: {error}")
+        named = (f"{side}: {name}" for side, name in own.basis.scorers.items() if model.reads_text)
+        scorers[model.name], basis = ", ".join(named) or None, basis.noting(*own.basis.notes)
     table = league(runs, horizon=horizon)
+    table = table.with_columns(scorers=pl.Series([scorers[name] for name in runs], dtype=pl.String))
     return Comparison(stretch.start, stretch.end, horizon, table, stretch.verdict(first, 1), basis)
 
 

@@ -17,6 +17,7 @@ from crowdtape.volatility.trial import try_text
 from crowdtape.volatility.walk import first_day
 
 USUAL_DAYS = 730
+EPOCH = date(1970, 1, 1)
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,9 @@ class Stretch:
         day_bounds(start, end)
         check_horizon(horizon)
         settled = end and min(end, date.max - horizon * DAY) + (horizon - 1) * DAY
-        history, basis = load(tape, coin, model, inputs, start=start, end=settled)
+        history, basis = load(
+            tape, coin, model, inputs, start=start and max(start, EPOCH), end=settled
+        )
         earliest, latest = first_day(model, history, horizon=horizon), history.days[-1]
         last = min(end, latest) if end else max(history.complete_days[-1], earliest)
         first = max(start or last - (USUAL_DAYS - 1) * DAY, earliest)

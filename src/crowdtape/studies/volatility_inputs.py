@@ -42,7 +42,7 @@ class Basis:
     """What the reader should know: bad prints, missing days, a scorer that was not to be had."""
 
     def noting(self, *notes: str) -> "Basis":
-        return replace(self, notes=(*self.notes, *notes))
+        return replace(self, notes=tuple(dict.fromkeys((*self.notes, *notes))))
 
     def trained_until(self) -> date | None:
         """The last day that any of the scorers can have learned from, where known."""

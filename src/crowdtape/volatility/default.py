@@ -1,6 +1,6 @@
 """Our default: a ridge regression of log variance, which reads text only while that helps."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -22,6 +22,8 @@ SLOW_SHARE = 0.2
 """The absolute return leans this far on the month's level: it follows variance only loosely."""
 PRIOR_OUTCOMES = 30
 PRIOR_VARIANCE_SCALE, PRIOR_MOVE_SCALE = 1.6, 0.85
+LARGEST_LEAP = 4
+"""The most by which a log variance counts as having exceeded its `level`."""
 LARGEST_MISS = 15
 """A miss teaches as if it were at most this many times the ninth decile of misses."""
 
@@ -47,19 +49,23 @@ class Default(Model):
         sample, horizon = sample.last(MEMORY_DAYS), sample.horizon
         weights = 0.5 ** (np.arange(len(sample.variance))[::-1] / HALF_LIFE_DAYS)
         scaler, slopes = _regress(sample, weights)
-        shape, size = Ridge(scaler, slopes, horizon, horizon**0.5).predict(sample.features)
+        rough = Ridge(scaler, slopes, sample.features[:, 0].mean(), horizon, horizon**0.5)
+        shape, size = rough.predict(sample.features)
         misses = _tamed(sample.variance / shape)
         moves = _tamed(sample.abs_return / size)
         outcomes = weights / horizon  # Those that overlap say less.
         variance_scale = _shrunk_mean(misses, outcomes, PRIOR_VARIANCE_SCALE)
         move_scale = _shrunk_mean(moves, outcomes * size / size.mean(), PRIOR_MOVE_SCALE)
-        return Ridge(scaler, slopes, horizon * variance_scale, horizon**0.5 * move_scale)
+        return replace(
+            rough, variance_scale=horizon * variance_scale, move_scale=horizon**0.5 * move_scale
+        )
 
 
 def _regress(sample: Sample, weights: Floats) -> tuple["Scaler", Floats]:
     """Explain how far log variance lands from `level`. A floor keeps flat days from ruling."""
     level, month, inputs = sample.features[:, 0], sample.features[:, 1], sample.features[:, 2:]
     target = np.log(sample.variance / sample.horizon + np.exp(month) / 10) - level
+    target = target.clip(max=LARGEST_LEAP)
     is_text = np.array([name.startswith(TEXT_PREFIXES) for name in sample.names[2:]])
     scaler = Scaler.fit(inputs, is_text)
     inputs = scaler.apply(inputs)
@@ -108,19 +114,21 @@ class Ridge:
 
     scaler: Scaler
     slopes: Floats
+    usual_level: float
     variance_scale: float
     move_scale: float
 
     def predict(self, features: Floats) -> Prediction:
         parts = self.shap(features)
-        logs, month_on_that_weekday = parts.sum(axis=1), features[:, 1] + parts[:, 2]
+        logs = self.usual_level + parts.sum(axis=1)
+        month_on_that_weekday = features[:, 1] + parts[:, 2]
         slower = logs + SLOW_SHARE * (month_on_that_weekday - logs)
         return self.variance_scale * np.exp(logs), self.move_scale * np.exp(slower / 2)
 
     def shap(self, features: Floats) -> Floats:
-        """Each feature's part in the log variance."""
+        """Each feature's part in how far the log variance is from its usual one."""
         parts = self.scaler.apply(features[:, 2:]) * self.slopes
-        return np.column_stack([features[:, 0], np.zeros(len(parts)), parts])
+        return np.column_stack([features[:, 0] - self.usual_level, np.zeros(len(parts)), parts])
 
 
 def while_helping(

@@ -4,10 +4,10 @@ from datetime import date
 
 import polars as pl
 
-from crowdtape.volatility.default import Default, while_helping
+from crowdtape.volatility.default import TRIAL_DAYS, Default, while_helping
 from crowdtape.volatility.history import History
 from crowdtape.volatility.protocol import Model
-from crowdtape.volatility.risk import with_risk
+from crowdtape.volatility.risk import CALIBRATION_DAYS, with_risk
 from crowdtape.volatility.walk import walk
 
 OUTCOMES = ("realized_variance", "log_return")
@@ -16,15 +16,21 @@ OUTCOMES = ("realized_variance", "log_return")
 def issue(
     model: Model, history: History, *, horizon: int = 1, start: date = date.min
 ) -> pl.DataFrame:
-    """A row for each day since `start` that can be forecast, with its risk and its `OUTCOMES`.
-
-    The default learns from its own record, so it is walked from the beginning whatever `start`.
-    """
+    """A row for each day since `start` that can be forecast, with its risk and its `OUTCOMES`."""
     if isinstance(model, Default):
-        made = walk(model, history.reading([]), horizon=horizon)
-        texted = walk(model, history, horizon=horizon) if history.sources else made
-        made = while_helping(made, texted, text_days=history.text_days, horizon=horizon)
+        made = _with_record(model, history, horizon, start)
     else:
         made = walk(model, history, horizon=horizon, start=start)
     made = with_risk(made, horizon=horizon, calibrate=isinstance(model, Default))
     return made.filter(pl.col("day") >= start).select(pl.exclude(OUTCOMES), *OUTCOMES)
+
+
+def _with_record(model: Default, history: History, horizon: int, start: date) -> pl.DataFrame:
+    """The default's forecasts from as far before `start` as its switch and its intervals look."""
+    earlier = history.outcomes(horizon).filter("ready", pl.col("day") < start)["day"]
+    since = min(earlier.tail(TRIAL_DAYS + CALIBRATION_DAYS + 2 * horizon), default=start)
+    plain = walk(model, history.reading([]), horizon=horizon, start=since)
+    if not (history.text_days >= since).any():
+        return plain.with_columns(text_used=False)
+    texted = walk(model, history, horizon=horizon, start=since)
+    return while_helping(plain, texted, text_days=history.text_days, horizon=horizon)
