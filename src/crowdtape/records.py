@@ -220,6 +220,18 @@ OUTCOMES = Table(  # What then happened. `actual` is null where a gap hides it f
     key=tuple(_ENTRY),
     time="due_at",
 )
+ALERTS = Table(  # Events that a rule found worth telling.
+    "alerts",
+    {**dict.fromkeys(("id", "rule", "name", "text"), pl.String), "known_at": TIME},
+    key=("id",),
+    time="known_at",
+)
+DELIVERIES = Table(  # Which alert has reached which webhook, by the fingerprint of its address.
+    "deliveries",
+    {"id": pl.String, "webhook": pl.String},
+    key=("id", "webhook"),
+    time="stored_at",
+)
 TABLES = tuple(value for value in list(globals().values()) if isinstance(value, Table))
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from platformdirs import user_config_path, user_data_path
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, SecretStr, ValidationError
 from pydantic_settings import (
     BaseSettings,
     InitSettingsSource,
@@ -43,6 +43,8 @@ class Settings(BaseSettings):
     """The folder that holds the tables."""
     coins: dict[str, list[str]] = {}
     """More coins to tag: each symbol, and the names that it goes by, as {WIF = ["dogwifhat"]}."""
+    token: SecretStr | None = None
+    """The secret that the dashboard asks for. It needs one to listen beyond this machine."""
 
     def __init__(self, **values: Any) -> None:
         try:

@@ -101,7 +101,9 @@ def test_the_finest_candles_that_cover_the_range_are_chosen(store, add_rows):
         return choose_market(Tape(store), "btc", start=start, end=end).venue
 
     assert (venue(100, 390), venue(370, 390)) == ("long", "fine")
-    with pytest.raises(NotEnoughDataError, match="no candles for ETH.*BTC fine 1h from 2022-11-25"):
+    with pytest.raises(
+        NotEnoughDataError, match=r"no candles for ETH.*BTC fine 1h from 2022-11-25"
+    ):
         choose_market(Tape(store), "ETH")
 
 

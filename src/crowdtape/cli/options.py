@@ -12,6 +12,7 @@ from crowdtape.errors import InputError
 if TYPE_CHECKING:
     from crowdtape.studies.tape import Tape
 
+HOST, PORT = "127.0.0.1", 8000
 TABLE_SUFFIXES = (".csv", ".parquet", ".jsonl")
 
 
@@ -64,6 +65,7 @@ Json = Annotated[bool, Option("--json", help="Print JSON, for scripts.")]
 Venue = Annotated[str | None, Option("--venue", help="Whose candles to use.")]
 Interval = Annotated[str | None, Option("--interval", help="Candle length, such as 1h or 1d.")]
 Model = Annotated[str | None, Option("--model", help="A model other than the default.")]
+Host = Annotated[str, Option("--host", help="Where to listen. Beyond loopback it needs a token.")]
 Port = Annotated[int, Option("--port", min=0, max=65535, help="The dashboard's port.")]
 
 

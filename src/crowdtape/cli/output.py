@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from crowdtape.errors import InputError
+from crowdtape.views.json import to_json
 
 if TYPE_CHECKING:
     import polars as pl
 
 CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-FORMULA = r"^(\s*[=+\-@]|[\t\r])"
+FORMULA = r"^'*(\s*[=+\-@]|[\t\r])"
 NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 ISO_TIME = "%Y-%m-%dT%H:%M:%S%.fZ"
 
@@ -29,10 +30,7 @@ def plain(text: str) -> str:
 
 def print_json(value: Any) -> None:
     """Print dicts, lists, dataclasses and DataFrames as one JSON document."""
-    import orjson
-
-    options = orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_UTC_Z | orjson.OPT_NON_STR_KEYS
-    print(orjson.dumps(value, default=_jsonable, option=options).decode())
+    print(to_json(value).decode())
 
 
 def print_table(frame: "pl.DataFrame", *, title: str | None = None) -> None:
@@ -100,7 +98,3 @@ def _cell(value: Any) -> str:
         case list():
             return ", ".join(map(_cell, value))
     return plain(str(value))
-
-
-def _jsonable(value: Any) -> Any:
-    return value.to_dicts() if hasattr(value, "to_dicts") else str(value)

@@ -1,0 +1,1 @@
+"""The questions that the dashboard asks, a module for each page."""

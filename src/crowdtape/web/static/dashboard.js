@@ -1,0 +1,86 @@
+// Keeps the page current in place, and works the time control and the theme.
+"use strict";
+
+const SECONDS_BETWEEN_POLLS = 3;
+const root = document.documentElement;
+if (localStorage.theme) root.dataset.theme = localStorage.theme;
+
+// Changes `old` to match `fresh` node by node, so that scroll, focus and typing survive.
+function morph(old, fresh) {
+  if (old.nodeName !== fresh.nodeName || old.id !== fresh.id) return old.replaceWith(fresh);
+  if (old.nodeType !== Node.ELEMENT_NODE) {
+    if (old.data !== fresh.data) old.data = fresh.data;
+    return;
+  }
+  if (old.matches(".chart")) return void (old.dataset.figure = fresh.dataset.figure);
+  if (old.matches("form") && old.contains(document.activeElement)) return;
+  for (const name of old.getAttributeNames()) {
+    if (!fresh.hasAttribute(name) && name !== "open") old.removeAttribute(name);
+  }
+  for (const { name, value } of fresh.attributes) {
+    if (old.getAttribute(name) !== value) old.setAttribute(name, value);
+  }
+  const olds = [...old.childNodes], news = [...fresh.childNodes];
+  news.forEach((child, index) => (olds[index] ? morph(olds[index], child) : old.append(child)));
+  olds.slice(news.length).forEach((child) => child.remove());
+}
+
+async function refresh() {
+  const page = document.getElementById("page");
+  const headers = { "If-None-Match": page.dataset.etag, Prefer: "wait=0" };
+  const reply = await fetch(location.href, { headers, cache: "no-store" }).catch(() => null);
+  document.getElementById("offline").hidden = Boolean(reply?.ok || reply?.status === 304);
+  if (!reply?.ok) return;
+  const fresh = new DOMParser().parseFromString(await reply.text(), "text/html");
+  showLocalTimes(fresh);
+  morph(page, fresh.getElementById("page"));
+  drawCharts();
+}
+
+async function poll() {
+  if (!document.hidden) await refresh().catch(console.error);
+  setTimeout(poll, SECONDS_BETWEEN_POLLS * 1000);
+}
+
+function goTo(moment) {
+  const url = new URL(location.href);
+  url.searchParams.set("as_of", moment.toISOString().slice(0, 16) + "Z");
+  url.searchParams.delete("offset");
+  location.assign(url);
+}
+
+function workClock() {
+  const clock = document.getElementById("clock"), input = clock.querySelector("input");
+  const shown = () => new Date(document.getElementById("page").dataset.moment);
+  input.value = new Date(shown() - shown().getTimezoneOffset() * 60e3).toISOString().slice(0, 16);
+  clock.onsubmit = (event) => {
+    event.preventDefault();
+    const days = Number(event.submitter?.value);
+    goTo(days ? new Date(+shown() + days * 86400e3) : new Date(input.value));
+  };
+}
+
+// A form with data-post sends its fields as JSON, and the page then shows the result.
+addEventListener("submit", async (event) => {
+  const form = event.target;
+  if (!form.dataset.post) return;
+  event.preventDefault();
+  const reply = await fetch(form.dataset.post, {
+    method: "POST",
+    headers: { "Content-Type": "application/json" },
+    body: JSON.stringify(Object.fromEntries(new FormData(form))),
+  });
+  if (reply.ok) return location.reload();
+  const { detail } = await reply.json();
+  form.querySelector("output").textContent = detail[0]?.msg ?? detail;
+});
+
+addEventListener("DOMContentLoaded", () => {
+  workClock();
+  document.getElementById("theme").onclick = () => {
+    const dark = matchMedia("(prefers-color-scheme: dark)").matches;
+    const now = root.dataset.theme ?? (dark ? "dark" : "light");
+    localStorage.theme = root.dataset.theme = now === "dark" ? "light" : "dark";
+  };
+  setTimeout(poll, SECONDS_BETWEEN_POLLS * 1000);
+});
