@@ -87,16 +87,17 @@ def _with_habits(days: pl.DataFrame, candles: pl.DataFrame) -> pl.DataFrame:
     """How much wider than the week each day's weekday had lately been, in logs, and the next's."""
     width = pl.col("width")
     log_width = (width + width.ewm_mean(half_life=30) / 20).clip(LEAST_VARIANCE).log()
-    excess = log_width - log_width.rolling_mean(7)
+    excess = pl.col("excess")
     weeks = (1 - 0.5 ** (excess.cum_count() / HABIT_WEEKS)) * HABIT_WEEKS / math.log(2)
     trusted = excess.ewm_mean(half_life=HABIT_WEEKS) * weeks / (weeks + HABIT_DOUBT_WEEKS)
     learned = trusted.forward_fill().over(pl.col("period_start").dt.weekday()).fill_null(0)
     next_habit = learned.shift(6, fill_value=0) - learned.rolling_mean(7, min_samples=1)
     return (
         _beside(days, candles.group_by("period_start").agg(width.mean()))
+        .with_columns(excess=log_width - log_width.rolling_mean(7))
         .with_columns(next_habit=next_habit)
         .with_columns(habit=pl.col("next_habit").shift(fill_value=0))
-        .drop("width")
+        .drop("width", "excess")
     )
 
 
