@@ -15,7 +15,7 @@ AGES = np.array([0, 0.1, 0.25, 0.5, *range(1, HORIZON)])
 """The ages in hours at which models are trained and calibrated."""
 LEAST_ERRORS = 39
 """With fewer, no error is extreme enough to mark the edge of a 95% interval."""
-MOST_CURVES = 2000
+MOST_ERRORS = 2000
 MARGINS_SHAPE = (len(AGES), len(QUANTILES), HORIZON)
 SIDES = np.sign(QUANTILES - 0.5)
 
@@ -61,7 +61,7 @@ class PathModel(ABC):
     def fit(self, curves: pl.DataFrame) -> Self:
         self.learn(curves)
         rng = np.random.default_rng(0)
-        found = np.array([self._margins(curves.tail(MOST_CURVES), age, rng) for age in AGES])
+        found = np.array([self._margins(curves.tail(MOST_ERRORS), age, rng) for age in AGES])
         self.margins = np.where(np.isnan(found), self.margins, found)
         return self
 

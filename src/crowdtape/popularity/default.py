@@ -14,13 +14,14 @@ from crowdtape.popularity.conformal import (
     AGES,
     LEAST_ERRORS,
     MARGINS_SHAPE,
+    MOST_ERRORS,
     SIDES,
     at_ages,
     margins,
 )
 from crowdtape.popularity.curves import Floats, from_zero, hourly, snapshot
 from crowdtape.popularity.features import CURVE_FEATURES, Context, Floats32, curve_features
-from crowdtape.popularity.forecast import MIDDLE, Forecast
+from crowdtape.popularity.forecast import Forecast
 from crowdtape.popularity.network import MEMBERS, Batch, Weights
 
 MOST_CURVES = 10_000
@@ -29,7 +30,8 @@ PRIOR_CURVES = 20
 BATCH = 128
 BLOCK = 8
 """Neighbours are often copies, so they are held out of a member together."""
-LEVEL_WEIGHTS = np.array([0.5, 0.5, 1, 0.5, 0.5], dtype=np.float32)
+ROUNDING = np.array([0.5, 0.5, 0.5, 0.01, 0.01])[:, None]
+"""Counts are whole, so an upper edge is rounded down at no cost in coverage."""
 
 
 @dataclass(frozen=True)
@@ -40,8 +42,6 @@ class Training:
     rate: float = 0.015
     half_life: float = 0.3
     """The share of the history over which an article's weight halves."""
-    top_weight: float = 1.0
-    """How much more the most mentioned tenth counts in the central forecast."""
     curve_pull: float = 4.0
     trait_pull: float = 1.0
     publisher_pull: float = 6.0
@@ -115,7 +115,7 @@ class GrowthModel:
         growth = self._growth(features).mean(axis=0) * (HORIZON - ages).clip(0, 1)[:, None]
         rise = self._spread(growth, ages) + at_ages(self.margins, ages)
         more = (bare["count"].to_numpy()[:, None, None] + 1) * np.expm1(rise)
-        paths = known["count"].to_numpy()[:, None, None] + more.round()
+        paths = known["count"].to_numpy()[:, None, None] + np.floor(more + ROUNDING)
         return Forecast.continuing(known, paths.clip(max=self.ceiling))
 
     def _growth(self, features: Floats32) -> Floats32:
@@ -151,15 +151,13 @@ class GrowthModel:
         chances = [chance * (_blind_member(rows) != member) for member in range(MEMBERS)]
         draws = [rng.choice(len(rows), (how.steps, BATCH), p=p / p.sum()) for p in chances]
         growth = (finals[rows] - examples.sizes).astype(np.float32)
-        importance = np.tile(LEVEL_WEIGHTS, (len(finals), 1))
-        importance[finals > np.quantile(finals, 0.9), MIDDLE] *= how.top_weight
         for drawn in np.stack(draws, axis=1):
             features = np.concatenate([examples.features[drawn], context[rows[drawn]]], axis=-1)
-            yield features, growth[drawn], importance[rows[drawn]]
+            yield features, growth[drawn]
 
     def _margins(self, examples: Examples, context: Floats32, logs: Floats, age: float) -> Floats:
         """Margins from the errors of the member that never saw each article. They only widen."""
-        chosen = np.flatnonzero(examples.ages == age)[-2000:]
+        chosen = np.flatnonzero(examples.ages == age)[-MOST_ERRORS:]
         rows = examples.rows[chosen]
         growth = self._growth(np.hstack([examples.features[chosen], context[rows]]))
         rise = self._spread(

@@ -12,13 +12,14 @@ from crowdtape.popularity.forecast import QUANTILES
 
 Weights = list[Floats32]
 """The matrix and the bias of each layer in turn."""
-Batch = tuple[Floats32, Floats32, Floats32]
-"""Features, outcomes, and the weight of each outcome at each level."""
+Batch = tuple[Floats32, Floats32]
+"""Features and outcomes."""
 
 MEMBERS = 5
 WIDTH = 32
 LEAK = np.float32(0.1)
 TAUS = QUANTILES.astype(np.float32)
+IMPORTANCE = np.array([0.5, 0.5, 1, 0.5, 0.5], dtype=np.float32)
 
 
 def random_weights(inputs: int, rng: np.random.Generator) -> Weights:
@@ -42,10 +43,10 @@ def gradients(weights: Weights, batch: Batch) -> Weights:
 
     Growth is never negative, so outputs below zero are flattened, with a leak to let them return.
     """
-    features, outcomes, importance = batch
+    features, outcomes = batch
     *inputs, output = layers(weights, features)
     scale = np.where(output > 0, np.float32(1), LEAK)
-    slope = ((outcomes[..., None] < output * scale) - TAUS) * scale * importance / output.shape[1]
+    slope = ((outcomes[..., None] < output * scale) - TAUS) * scale * IMPORTANCE / output.shape[1]
     slopes: Weights = []
     for matrix, layer in zip(weights[-2::-2], inputs[::-1], strict=True):
         slopes = [layer.mT @ slope, slope.sum(axis=1, keepdims=True), *slopes]

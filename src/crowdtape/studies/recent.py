@@ -3,14 +3,16 @@
 import fnmatch
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import lru_cache
+from io import BytesIO
 from pathlib import Path
 
 import polars as pl
 
-from crowdtape.news.curves import LIFE, mention_curves
+from crowdtape.news.curves import HOUR_COLUMNS, LIFE, mention_curves
 from crowdtape.news.stories import IS_NEW
 from crowdtape.popularity.conformal import LEAST_ERRORS
-from crowdtape.popularity.curves import finished
+from crowdtape.popularity.curves import DESCRIPTION, finished
 from crowdtape.popularity.default import GrowthModel
 from crowdtape.popularity.forecast import Model
 from crowdtape.popularity.models import DEFAULT_MODEL, WITH_PRIOR, new_model
@@ -45,10 +47,11 @@ def recent(tape: Tape, *, model: str | None = None) -> Recent:
     Articles are left out if nobody was listening and no mention is known: that is not a zero.
     """
     at = tape.as_of or opening_moment(tape)
-    linked = linked_articles(tape.at(at), start=at - WINDOW)
+    start = _on_the_hour(at) - WINDOW
+    linked = linked_articles(tape.at(at), start=start)
     curves = mention_curves(linked.articles, linked.mentions, linked.coverage)
     heard = pl.col("covered_until").is_not_null() | (pl.col("mentions").list.len() > 0)
-    curves = curves.filter(IS_NEW, heard, pl.col("published_at").is_between(at - WINDOW, at))
+    curves = curves.filter(IS_NEW, heard, pl.col("published_at").is_between(start, at))
     return Recent(at, curves, linked.mentions, *_model(tape, model or DEFAULT_MODEL, curves, at))
 
 
@@ -100,7 +103,18 @@ def _model(tape: Tape, name: str, curves: pl.DataFrame, at: datetime) -> tuple[M
     fresh = new_model(name)
     if saved := saved_model(tape.store, name, at):
         return saved
-    past = finished(curves, at).tail(MOST_CURVES)
+    past = finished(curves, _on_the_hour(at)).tail(MOST_CURVES)
     if past.height < LEAST_ERRORS and name in WITH_PRIOR:
         return fresh, f"{name}, from the shipped prior alone"
-    return fresh.fit(past), f"{name}, reconstructed from {past.height:,} recent articles"
+    content = past.select(*DESCRIPTION, *HOUR_COLUMNS, "mentions").serialize()
+    return _refit(name, content), f"{name}, reconstructed from {past.height:,} recent articles"
+
+
+@lru_cache(maxsize=4)
+def _refit(name: str, curves: bytes) -> Model:
+    """Keyed by the curves themselves, so that a dashboard refits only when they change."""
+    return new_model(name).fit(pl.DataFrame.deserialize(BytesIO(curves)))
+
+
+def _on_the_hour(at: datetime) -> datetime:
+    return at.replace(minute=0, second=0, microsecond=0)
