@@ -15,11 +15,11 @@ import pyarrow.csv
 from crowdtape.errors import InputError
 from crowdtape.importers.batch import ROWS_AT_A_TIME, UNDECODED, WRONG_ENCODING, Batch, Broken
 from crowdtape.importers.dialects import NO_DELIMITER, Dialect, find_dialect
-from crowdtape.importers.files import BLOCK
 from crowdtape.importers.limits import LONGEST_LINE, TOO_LONG
 
 LINE = re.compile(r"[^\r\n]*+[\r\n]")
 GARBLED = re.compile(f"[{UNDECODED}]")
+LONG_RUN = 16_384  # Characters that are worth a call to Arrow by themselves.
 QUOTED = r'"(?:[^"]++|"")*+"'
 OUR_COLUMNS = ({"sentiment", "scorer"}, {"sentiment", "sentiment_label"}, {"reason", "row"})
 OUR_ESCAPE = r"^'('*(\s*[=+\-@]|[\t\r]))"
@@ -36,7 +36,7 @@ def read_delimited(texts: Iterable[str], *, form: str | None = None) -> Iterator
     broken: list[Broken] = []
     for piece in Splitter(dialect).pieces(chain([first[dialect.start :]], texts)):
         (broken if isinstance(piece, Broken) else sound).append(piece)  # type: ignore[arg-type]
-        if len(piece) > BLOCK // ROWS_AT_A_TIME * 16 or len(sound) + len(broken) >= ROWS_AT_A_TIME:
+        if len(piece) > LONG_RUN or len(sound) + len(broken) >= ROWS_AT_A_TIME:
             yield Batch(form, _parse(sound, dialect), broken)
             sound, broken = [], []
     yield Batch(form, _parse(sound, dialect), broken)

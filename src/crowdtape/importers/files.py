@@ -26,7 +26,7 @@ else:
 
 FORMATS = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".feather", ".xlsx")
 DATA_SUFFIXES = (*FORMATS, ".xml", ".rss", ".atom", ".gz", ".zst", ".bz2", ".xz", ".zip")
-BLOCK = 2 << 20
+BLOCK = 1 << 20
 LONG_WINDOW: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}  # Reddit's dumps.
 ZIP_MAGIC = b"PK\x03\x04"
 UNPACKERS: dict[tuple[bytes, ...], Callable[[IO[bytes]], Any]] = {

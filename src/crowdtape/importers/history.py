@@ -1,7 +1,7 @@
 """The record of imports, by which each can be told apart and undone."""
 
-import hashlib
 import json
+import zlib
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 from functools import lru_cache
@@ -48,7 +48,7 @@ def origin_of(path: Path, options: ImportOptions) -> str:
         [_digest(path, stat.st_size, stat.st_ctime_ns), path.name, given], sort_keys=True
     )
     name = "/".join(filter(None, (path.name, options.member))).encode(errors="replace").decode()
-    return name + MARK + hashlib.sha256(facts.encode()).hexdigest()[:8]
+    return f"{name}{MARK}{zlib.crc32(facts.encode()):08x}"
 
 
 def record(store: Store, origin: str, kind: Kind, path: Path, options: ImportOptions) -> None:
@@ -112,6 +112,9 @@ def _kept(options: ImportOptions) -> ImportOptions:
 
 
 @lru_cache(maxsize=8)
-def _digest(path: Path, *_version: int) -> str:
+def _digest(path: Path, *_version: int) -> int:
+    digest = 0
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+        while block := file.read(1 << 20):
+            digest = zlib.crc32(block, digest)
+    return digest

@@ -49,7 +49,11 @@ def import_file(
     """Add the rows of `path` that are new. Each batch is committed as it is read."""
     job, batches = _start(store, path, options, progress)
     try:
-        with naming(str(job.source)), closing(_ahead(map(job.prepare, batches))) as prepared:
+        with (
+            naming(str(job.source)),
+            closing(_ahead(job.splits(batches))) as read,
+            closing(_ahead(map(job.prepare, read))) as prepared,
+        ):
             for rows, rejects in prepared:
                 job.commit(rows, rejects)
             return job.finish()

@@ -46,7 +46,8 @@ def recognise(
     if layout.kind == "series" and not places["value"]:
         places["value"] = _first_numbers(sample, taken=places)
     _check(Reading(layout, places), sample)
-    for name in layout.fields.keys() - chosen:  # In JSON, these keys may first come far down.
+    # In a JSON file of both comments and submissions, some keys may first come far down.
+    for name in {"text", "title", "link"} & (layout.fields.keys() - chosen):
         places[name] += [(key, "") for key in layout.fields[name].split() if "." not in key]
         places[name] = list(dict.fromkeys(places[name]))
     return Reading(layout, places)

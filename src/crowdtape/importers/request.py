@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 
 from crowdtape.importers.layouts import Kind
-from crowdtape.importers.stamps import DateOrder
+from crowdtape.importers.spellings import DateOrder
 from crowdtape.importers.values import Mark
 
 

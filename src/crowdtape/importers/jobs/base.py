@@ -1,6 +1,7 @@
 """What the imports of all kinds share."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
 from typing import ClassVar
 
 import polars as pl
@@ -9,6 +10,7 @@ from crowdtape.errors import InputError
 from crowdtape.importers import history
 from crowdtape.importers.batch import Batch
 from crowdtape.importers.figures import coin_of
+from crowdtape.importers.ordering import Split
 from crowdtape.importers.reading import Reading
 from crowdtape.importers.request import Imported, ImportOptions
 from crowdtape.importers.stamps import StampReader
@@ -21,7 +23,7 @@ ROWS_SHOWN = 3
 
 
 class Job(ABC):
-    """`prepare` writes nothing, so it can run on the next batch while `commit` writes this one."""
+    """Only `commit` changes the store, so `split` and `prepare` can run ahead on later batches."""
 
     table: ClassVar[Table]
     shown: ClassVar[str]
@@ -37,7 +39,7 @@ class Job(ABC):
         self.result.origin = history.origin_of(source.path, options)
         self.coin = coin_of(options.coin) if options.coin else None
 
-    def split(self, batch: Batch) -> tuple[pl.DataFrame, pl.DataFrame]:
+    def split(self, batch: Batch) -> Split:
         """The records of a batch, and the rows that are set aside."""
         self.result.notices += batch.notices
         rejects = pl.DataFrame(batch.broken, {"reason": str, "row": str}, orient="row")
@@ -51,9 +53,13 @@ class Job(ABC):
         rows = self._complete(rows.with_columns(origin)) if rows.height else rows
         return rows, rejects.with_columns(origin)
 
-    def prepare(self, batch: Batch) -> tuple[pl.DataFrame, pl.DataFrame]:
-        """`split`, and whatever else can be done before the store is locked."""
-        return self.split(batch)
+    def splits(self, batches: Iterable[Batch]) -> Iterator[Split]:
+        """Each batch split, in the order in which they are best committed."""
+        return map(self.split, batches)
+
+    def prepare(self, split: Split) -> Split:
+        """Add what takes long, before the store is locked."""
+        return split
 
     def preview(self, rows: pl.DataFrame, rejects: pl.DataFrame) -> None:
         self._count(rows, rejects)

@@ -1,5 +1,6 @@
 """The import of posts and of articles."""
 
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 import polars as pl
@@ -7,6 +8,7 @@ import polars as pl
 from crowdtape.importers import intake
 from crowdtape.importers.batch import Batch
 from crowdtape.importers.jobs.base import Job
+from crowdtape.importers.ordering import Split, in_time_order
 from crowdtape.importers.texts import to_articles, to_posts
 from crowdtape.records import ARTICLES, COVERAGE, POSTS, TAGS
 from crowdtape.signals.scoring import Scoring, choose_scoring, load_scoring
@@ -19,8 +21,11 @@ class TextJob(Job):
     def scoring(self) -> Scoring:
         return load_scoring(self.store, self.table, self.options.model)
 
-    def prepare(self, batch: Batch) -> tuple[pl.DataFrame, pl.DataFrame]:
-        rows, rejects = self.split(batch)
+    def splits(self, batches: Iterable[Batch]) -> Iterator[Split]:
+        return in_time_order(super().splits(batches), scratch=self.store.root)
+
+    def prepare(self, split: Split) -> Split:
+        rows, rejects = split
         return intake.read_texts(self.table, rows, self.scoring) if rows.height else rows, rejects
 
     def _complete(self, rows: pl.DataFrame) -> pl.DataFrame:
