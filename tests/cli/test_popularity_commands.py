@@ -55,6 +55,7 @@ def test_top_prints_the_ranking(store, add_rows):
     add_rows(store, [post | {"author": "a"}])
     assert "[red]News" in run("top --out top.csv")
     assert pl.read_csv("top.csv")["url"].to_list() == ["https://n.example/a"]
+    assert "https://n.example/a" in run("popularity predict")
     assert json.loads(run("top --json"))["as_of"] == "2022-05-02T00:00:00Z"
 
 

@@ -14,7 +14,7 @@ from crowdtape.news.discount import LINK_OR_HANDLE, REPOST
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-ALIKE = 0.6
+ALIKE = 0.5
 ALIKE_IN_ONE_OUTLET = 0.9
 """An outlet's own series, such as its daily price notes, differ by few words."""
 LEAST_WORDS = 3

@@ -61,7 +61,7 @@ def predict(
     if json:
         print_json(table)
     else:
-        highest = table.drop("url", strict=False).sort("predicted", descending=True)
+        highest = table.drop("id" if "url" in table else []).sort("predicted", descending=True)
         print_table(highest.head(ROWS_SHOWN), title=f"The highest of {table.height:,} forecasts")
 
 
