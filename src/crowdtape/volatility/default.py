@@ -1,6 +1,7 @@
 """Our default: a ridge regression of log variance, which reads text only while that helps."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -20,6 +21,8 @@ TEXT_PENALTY = 100
 LEAST_TEXT_DAYS = 30
 SLOW_SHARE = 0.2
 """The absolute return leans this far on the month's level: it follows variance only loosely."""
+MOVE_PENALTY = 300
+LARGEST_MOVE = 6  # Times the absolute return expected.
 PRIOR_OUTCOMES = 30
 PRIOR_VARIANCE_SCALE, PRIOR_MOVE_SCALE = 1.6, 0.85
 LARGEST_LEAP = 4
@@ -48,34 +51,46 @@ class Default(Model):
     def fit(self, sample: Sample, *, seed: int) -> "Ridge":
         sample, horizon = sample.last(MEMORY_DAYS), sample.horizon
         weights = 0.5 ** (np.arange(len(sample.variance))[::-1] / HALF_LIFE_DAYS)
-        scaler, slopes = _regress(sample, weights)
-        rough = Ridge(scaler, slopes, sample.features[:, 0].mean(), horizon, horizon**0.5)
+        is_text = np.array([name.startswith(TEXT_PREFIXES) for name in sample.names[2:]])
+        scaler = Scaler.fit(sample.features[:, 2:], is_text)
+        inputs = scaler.apply(sample.features[:, 2:])
+        centre = weights @ inputs / weights.sum()
+        weighted = (inputs - centre).T * weights
+        regress = partial(_ridge, weighted, weighted @ (inputs - centre))
+        slopes = regress(*_variance_lesson(sample, is_text))
+        level = sample.features[:, 0].mean()
+        rough = Ridge(scaler, level, slopes, np.zeros_like(slopes), horizon, horizon**0.5)
         shape, size = rough.predict(sample.features)
-        misses = _tamed(sample.variance / shape)
-        moves = _tamed(sample.abs_return / size)
         outcomes = weights / horizon  # Those that overlap say less.
+        misses, moves = _tamed(sample.variance / shape), _tamed(sample.abs_return / size)
         variance_scale = _shrunk_mean(misses, outcomes, PRIOR_VARIANCE_SCALE)
         move_scale = _shrunk_mean(moves, outcomes * size / size.mean(), PRIOR_MOVE_SCALE)
+        penalty = np.full_like(slopes, MOVE_PENALTY * horizon)
+        move_slopes = regress((moves / move_scale).clip(max=LARGEST_MOVE), penalty, 0)
         return replace(
-            rough, variance_scale=horizon * variance_scale, move_scale=horizon**0.5 * move_scale
+            rough,
+            move_slopes=move_slopes,
+            variance_scale=horizon * variance_scale,
+            move_scale=horizon**0.5 * move_scale * np.exp(-centre @ move_slopes),
         )
 
 
-def _regress(sample: Sample, weights: Floats) -> tuple["Scaler", Floats]:
-    """Explain how far log variance lands from `level`. A floor keeps flat days from ruling."""
-    level, month, inputs = sample.features[:, 0], sample.features[:, 1], sample.features[:, 2:]
-    target = np.log(sample.variance / sample.horizon + np.exp(month) / 10) - level
-    target = target.clip(max=LARGEST_LEAP)
-    is_text = np.array([name.startswith(TEXT_PREFIXES) for name in sample.names[2:]])
-    scaler = Scaler.fit(inputs, is_text)
-    inputs = scaler.apply(inputs)
-    inputs -= weights @ inputs / weights.sum()
+def _variance_lesson(sample: Sample, is_text: NDArray[np.bool_]) -> tuple[Floats, Floats, Floats]:
+    """How far log variance lands from `level`, and each slope's penalty and expected value."""
+    level, month = sample.features[:, 0], sample.features[:, 1]
+    floor = np.exp(month) / 10  # Else the flattest days would rule the fit.
+    target = (np.log(sample.variance / sample.horizon + floor) - level).clip(max=LARGEST_LEAP)
     price_penalty = PRICE_PENALTY + SHORT_HISTORY_PENALTY / len(target)
-    penalty = np.diag(np.where(is_text, TEXT_PENALTY, price_penalty) * sample.horizon)
-    weighted = inputs.T * weights
-    prior = np.eye(inputs.shape[1])[0] / sample.horizon  # The weekday's habit is expected to hold.
-    slopes = np.linalg.solve(weighted @ inputs + penalty, weighted @ target + penalty @ prior)
-    return scaler, slopes.astype(np.float64)
+    penalty = np.where(is_text, TEXT_PENALTY, price_penalty) * sample.horizon
+    prior = np.eye(len(is_text))[0] / sample.horizon  # The weekday's habit is expected to hold.
+    return target, penalty, prior
+
+
+def _ridge(
+    weighted: Floats, products: Floats, target: Floats, penalty: Floats, prior: Floats | float
+) -> Floats:
+    slopes = np.linalg.solve(products + np.diag(penalty), weighted @ target + penalty * prior)
+    return slopes.astype(np.float64)
 
 
 def _tamed(misses: Floats) -> Floats:
@@ -113,8 +128,10 @@ class Ridge:
     """The scales turn a forecast of the logarithm into one of the mean (Duan 1983)."""
 
     scaler: Scaler
-    slopes: Floats
     usual_level: float
+    slopes: Floats
+    move_slopes: Floats
+    """What the inputs say of the absolute return beyond its variance."""
     variance_scale: float
     move_scale: float
 
@@ -123,7 +140,8 @@ class Ridge:
         logs = self.usual_level + parts.sum(axis=1)
         month_on_that_weekday = features[:, 1] + parts[:, 2]
         slower = logs + SLOW_SHARE * (month_on_that_weekday - logs)
-        return self.variance_scale * np.exp(logs), self.move_scale * np.exp(slower / 2)
+        beyond = (self.scaler.apply(features[:, 2:]) * self.move_slopes).sum(axis=1)
+        return self.variance_scale * np.exp(logs), self.move_scale * np.exp(slower / 2 + beyond)
 
     def shap(self, features: Floats) -> Floats:
         """Each feature's part in how far the log variance is from its usual one."""
