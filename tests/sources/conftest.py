@@ -3,6 +3,7 @@ import socket
 import pytest
 
 from crowdtape.sources import bluesky
+from crowdtape.sources.context import Context
 from tests.standins.service import Service
 
 
@@ -27,3 +28,10 @@ def _only_our_own_servers(monkeypatch):
 @pytest.fixture(autouse=True)
 def _short_batches(monkeypatch):
     monkeypatch.setattr(bluesky, "BATCH_SECONDS", 0.05)
+
+
+@pytest.fixture
+def hurried(monkeypatch):
+    """No pause between requests, where pacing is not what is tested."""
+    make = Context.fetcher
+    monkeypatch.setattr(Context, "fetcher", lambda self, **given: make(self, **given | {"gap": 0}))

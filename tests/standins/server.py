@@ -46,6 +46,8 @@ class Answer:
 class StandIn:
     """Answers with `answer`, once any `faults` have been served. Use it in a `with`."""
 
+    tls = None
+
     def __init__(self, *, clock=now):
         self.clock = clock
         self.requests, self.faults, self.refused = [], [], []
@@ -61,6 +63,8 @@ class StandIn:
 
     def __enter__(self):
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        if self.tls:
+            self._server.socket = self.tls.wrap_socket(self._server.socket, server_side=True)
         self._server.standin = self
         self.port = self._server.server_port
         self.url = f"http://127.0.0.1:{self.port}"
@@ -81,7 +85,7 @@ class _Handler(BaseHTTPRequestHandler):
         request = Request(self.command, parts.path, lists, self.headers, body)
         standin.requests.append(request)
         answer = standin.faults.pop(0) if standin.faults else standin.answer(request)
-        with suppress(ConnectionError):
+        with suppress(OSError):
             self._write(answer if isinstance(answer, Answer) else Answer(answer))
 
     do_POST = do_PUT = do_GET

@@ -54,7 +54,7 @@ class Service:
 
     def _take(self, deliveries, until, each):
         async def take():
-            async with asyncio.timeout(120), aclosing(deliveries):
+            async with asyncio.timeout(60), aclosing(deliveries):
                 async for delivery in deliveries:
                     self.deliveries.append(delivery)
                     self.cursor = self.cursor if delivery.cursor is None else delivery.cursor

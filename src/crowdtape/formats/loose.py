@@ -2,9 +2,12 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import UTC, datetime
 from html.parser import HTMLParser
 from typing import Any
+
+import orjson
 
 from crowdtape.errors import InputError
 
@@ -14,6 +17,15 @@ YEARS = range(1990, 2200)
 
 class FormatError(InputError):
     """Content is not in the format that it should be."""
+
+
+def read_lines(lines: Iterable[bytes]) -> list[Any]:
+    """Each line that is JSON, decoded."""
+    values = []
+    for line in lines:
+        with suppress(orjson.JSONDecodeError):
+            values.append(orjson.loads(line))
+    return values
 
 
 def dig(value: Any, *path: str) -> Any:

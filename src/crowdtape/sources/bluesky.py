@@ -12,7 +12,7 @@ import httpx
 import orjson
 
 from crowdtape.formats.jetstream import COLLECTIONS, EPOCH, Event, read_author_feed, read_event
-from crowdtape.formats.loose import items, moment, words
+from crowdtape.formats.loose import items, moment, read_lines, words
 from crowdtape.formats.rows import Post
 from crowdtape.sources.context import Context, remaining
 from crowdtape.sources.fetch import Receive
@@ -208,13 +208,7 @@ async def _batches(receive: Receive, idle: float) -> AsyncIterator[list[bytes]]:
 
 
 def _read(frames: list[bytes]) -> list[Event]:
-    events = []
-    for frame in frames:
-        try:
-            events.append(read_event(orjson.loads(frame)))
-        except orjson.JSONDecodeError:
-            continue
-    return [event for event in events if event]
+    return [event for frame in read_lines(frames) if (event := read_event(frame))]
 
 
 def _explain(reply: Reply, error: SourceError) -> SourceError:

@@ -8,17 +8,37 @@ import httpx
 from crowdtape.errors import InputError, choose
 from crowdtape.settings import Settings
 from crowdtape.sources.bluesky import Bluesky
+from crowdtape.sources.candles import Bitstamp, Candles, Coinbase, CryptoCompare, Yahoo
 from crowdtape.sources.context import Board, Context
+from crowdtape.sources.feeds import Feeds
 from crowdtape.sources.fetch import web_address
+from crowdtape.sources.gazetteer import Gazetteer
+from crowdtape.sources.googlenews import GoogleNews
 from crowdtape.sources.guard import Guard
+from crowdtape.sources.hackernews import HackerNews
 from crowdtape.sources.keeper import Keeper
 from crowdtape.sources.keywords import Keywords
+from crowdtape.sources.mastodon import Mastodon
 from crowdtape.sources.options import SourceOptions
+from crowdtape.sources.reddit import Reddit
 from crowdtape.sources.source import Memory, Source, SourceError
+from crowdtape.sources.x.source import X
 from crowdtape.store.store import utc_now
 
 SOURCES: dict[str, Callable[[Context], Source]] = {
     "bluesky": Bluesky,
+    "feeds": Feeds,
+    "gazetteer": Gazetteer,
+    "mastodon": Mastodon,
+    "hackernews": HackerNews,
+    "coinbase": Coinbase,
+    "bitstamp": Bitstamp,
+    "x": X,
+    "googlenews": GoogleNews,
+    "reddit": Reddit,
+    "cryptocompare": CryptoCompare,
+    "binance": Candles,
+    "yahoo": Yahoo,
 }
 
 

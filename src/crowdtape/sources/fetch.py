@@ -70,9 +70,10 @@ class Fetcher:
             url, signed = reply.leads_to, False
         raise BadReplyError(f"{reply.url.host} redirects more than {MOST_REDIRECTS} times.")
 
-    async def send(self, method: str, url: str, **details: Any) -> Reply:
-        """One request and its reply, whatever the status."""
+    async def send(self, method: str, url: str, *, gap: float = 0, **details: Any) -> Reply:
+        """One request and its reply, whatever the status. The next waits at least `gap`."""
         target = await self._turn(url)
+        self._hold(target.host, gap)
         with self._failures(target.host):
             async with asyncio.timeout(self.seconds), self._open(method, target, **details) as raw:
                 return await self._read(target, raw)
@@ -80,14 +81,13 @@ class Fetcher:
     def checked(self, reply: Reply, accept: Collection[int] = ()) -> Reply:
         if 200 <= reply.status < 300 or reply.status in accept:
             return reply
-        raise self.explain(reply, reply.error(self.clock(), hiding=self.key.rpartition(" ")[2]))
+        said = reply.content.decode(errors="replace") if reply.content[:1] == b"{" else ""
+        raise self.explain(reply, reply.error(self.clock(), self.quoted(said)))
 
-    def hold(self, host: str, seconds: float) -> None:
-        """Send nothing to `host` for that long."""
-        now = time.monotonic()
-        if len(self._free_at) > MOST_HOSTS:
-            self._free_at = {name: at for name, at in self._free_at.items() if at > now}
-        self._free_at[host] = max(self._free_at.get(host, 0), now + seconds)
+    def quoted(self, said: str) -> str:
+        """A service's words, made short and printable, and without the key if it was echoed."""
+        said = said.replace(self.key.partition(" ")[2], "<key>") if self.key else said
+        return "".join(filter(str.isprintable, " ".join(said.split())[:200]))
 
     @asynccontextmanager
     async def lines(self, url: str, *, idle: float) -> AsyncIterator[AsyncIterator[list[bytes]]]:
@@ -140,8 +140,15 @@ class Fetcher:
             if wait > self.patience:
                 raise RateLimitedError(f"{target.host} has asked for a pause.", asked=wait)
             await asyncio.sleep(wait)
-        self.hold(target.host, self.gap)
+        self._hold(target.host, self.gap)
         return target
+
+    def _hold(self, host: str, seconds: float) -> None:
+        """Send nothing to `host` for that long."""
+        now = time.monotonic()
+        if len(self._free_at) > MOST_HOSTS:
+            self._free_at = {name: at for name, at in self._free_at.items() if at > now}
+        self._free_at[host] = max(self._free_at.get(host, 0), now + seconds)
 
     def _place(self, target: httpx.URL) -> httpx.URL:
         if not (other := self.instead):
@@ -179,7 +186,7 @@ class Fetcher:
 
     async def _read(self, target: httpx.URL, raw: httpx.Response) -> Reply:
         reply = Reply(target, raw.status_code, raw.headers)
-        self.hold(target.host, reply.asked(self.clock()))
+        self._hold(target.host, reply.asked(self.clock()))
         content = bytearray()
         async for chunk in raw.aiter_raw():
             content += chunk

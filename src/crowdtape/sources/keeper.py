@@ -69,8 +69,8 @@ class Keeper:
         words = rows.select(pl.concat_str("text", "card", separator="\n", ignore_nulls=True))
         rows = rows.with_columns(self.keywords.read(words.to_series()))
         wanted = pl.col("on_topic") | pl.col("account_type").is_not_null() | everything
-        kept = {*rows.filter(wanted)["id"], *self._linking(rows.filter(~wanted))}
-        self._add_echoes(rows, kept)
+        linking = self._linking(rows.filter(~wanted))
+        kept = self._with_echoes(rows, {*rows.filter(wanted)["id"], *linking})
         self.posts.add(kept)
         return rows.filter(pl.col("id").is_in(kept)).drop(
             "card", "quote_of", "witnessed_at", "on_topic"
@@ -90,8 +90,10 @@ class Keeper:
         links = find_links(rows.with_columns(origin=pl.lit(""))).select("post_id", "article_id")
         return [post for post, article in links.iter_rows() if article in self.articles]
 
-    def _add_echoes(self, rows: pl.DataFrame, kept: set[str]) -> None:
-        echoes = rows.select("id", of=pl.coalesce("repost_of", "quote_of")).drop_nulls()
-        for id_, original in echoes.iter_rows():
-            if original in kept or original in self.posts:
+    def _with_echoes(self, rows: pl.DataFrame, wanted: set[str]) -> set[str]:
+        """Add the reposts and quotes of what was kept before them."""
+        kept = set()
+        for id_, original in rows.select("id", pl.coalesce("repost_of", "quote_of")).iter_rows():
+            if id_ in wanted or original in kept or original in self.posts:
                 kept.add(id_)
+        return kept

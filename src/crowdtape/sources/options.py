@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, SecretStr, StringConstraints
 Symbol = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9]{1,20}$", to_upper=True)]
 Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Address = Annotated[str, StringConstraints(pattern=r"^https?://[^\s/]+\S*$")]
-Seconds = Annotated[float, Field(gt=0)]
+Seconds = Annotated[float, Field(gt=0, le=7 * 86_400)]
 
 
 class Section(BaseModel):
@@ -82,8 +82,8 @@ class GazetteerOptions(Default):
 class MastodonOptions(Default):
     """Mastodon's public hashtag timelines."""
 
-    servers: list[Address] = ["https://mastodon.social"]
-    """Servers to ask. Each shows what it has seen of the whole network."""
+    servers: list[Address] = Field(default=["https://mastodon.social"], min_length=1)
+    """Servers to ask. The first must answer; each shows what it has seen of the whole network."""
     tags: list[Words] = ["crypto", "cryptocurrency"]
     """Hashtags to read, beside the names of the tracked coins and the terms."""
     poll_seconds: Seconds = 60

@@ -55,10 +55,8 @@ class Reply:
                 waits.append(_seconds_until(self.headers.get(prefix + "reset"), now))
         return min(max(0, *waits), LONGEST_WAIT)
 
-    def error(self, now: datetime, *, hiding: str = "") -> SourceError:
-        """What a status other than success means. The service's words are quoted without a key."""
-        said = self.content.decode(errors="replace") if self.content[:1] == b"{" else ""
-        said = " ".join((said.replace(hiding, "<key>") if hiding else said).split())[:200]
+    def error(self, now: datetime, said: str) -> SourceError:
+        """What a status other than success means."""
         cause = f"{self.url.host} answered {self.status}{said and f' {said}'}."
         return _meaning(self.status)(cause, asked=self.asked(now))
 

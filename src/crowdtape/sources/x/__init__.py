@@ -1,0 +1,1 @@
+"""X: its filtered stream and recent search, under a spending cap."""
