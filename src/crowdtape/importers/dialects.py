@@ -54,7 +54,8 @@ def find_dialect(text: str) -> Dialect:
     delimiter = delimiter if len(header.cells) > 1 else NO_DELIMITER
     spaced = len(header.cells) > 1 and all(cell.startswith(" ") for cell in header.cells[1:])
     if _is_data(header.cells, data):
-        return Dialect(delimiter, numbered(len(header.cells)), header.start, spaced)
+        width = max(len(_trimmed(cells)) for cells in (header.cells, *data))
+        return Dialect(delimiter, numbered(min(width, len(header.cells))), header.start, spaced)
     names = _names(header.cells)
     return Dialect(delimiter, names, header.end, spaced, _is_ragged(data, len(names)))
 
@@ -113,10 +114,9 @@ def _is_data(cells: list[str], below: list[list[str]]) -> bool:
         return False
     if len(cells) == 1:
         return bool(FIGURE.fullmatch(cells[0]) or SENTENCE.search(cells[0][:200]))
-    pairs = zip(cells, below[0] if below else cells, strict=False)
-    return all(bool(FIGURE.fullmatch(a)) >= bool(FIGURE.fullmatch(b)) for a, b in pairs) and any(
-        map(FIGURE.fullmatch, cells)
-    )
+    figures = sum(map(bool, map(FIGURE.fullmatch, cells)))
+    usual = sum(map(bool, map(FIGURE.fullmatch, below[0] if below else cells)))
+    return figures * 2 > usual and bool(FIGURE.fullmatch(cells[0]) or figures == usual)
 
 
 def _is_ragged(data: list[list[str]], width: int) -> bool:

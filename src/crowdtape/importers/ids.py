@@ -12,6 +12,7 @@ OWN_ID = "#"
 NO_ID = (*BLANKS, "NA", "N/A", "#N/A", "NaN", "None", "NULL", "<NA>")
 FLOAT = r"^(\d[.,]\d+[eE]\+?\d+|\d[eE]\+\d+|\d{16,}[.,]0+)$"  # 6e1234 is an id on Reddit.
 STATUS = r"(?:twitter\.com|x\.com|^)/(?:\w+|i/web)/status(?:es)?/(\d+)"
+SPACING = r"\s{2,}|[^\S ]"
 ENOUGH_TO_TELL = 6
 
 
@@ -67,7 +68,10 @@ def post_ids(rows: pl.DataFrame) -> pl.DataFrame:
     exported = pl.col("own_id").str.contains("^[0-9a-f]{20}$") & pl.col("exported")
     own = pl.when(~exported).then(own)  # An id that was made here is made again.
     time = pl.col("published_at").dt.epoch()
-    ours = fingerprint(time, pl.when(own.is_null()).then("author"), pl.col("text"))
+    # Exports of one post may differ in line ends and in how they compose accents.
+    words = pl.when(own.is_null()).then("text").str.normalize("NFKC").str.replace_all(SPACING, " ")
+    author = pl.when(own.is_null()).then("author")
+    ours = fingerprint(time, author, words.str.strip_chars().fill_null(pl.col("text")))
     made = pl.concat_str(own, ours, separator=OWN_ID, ignore_nulls=True)
     return rows.with_columns(pl.col("id").fill_null(made))
 

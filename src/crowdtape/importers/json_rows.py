@@ -64,9 +64,9 @@ def _start(texts: Iterable[str], *, lines: bool) -> tuple[Iterator[str], list[An
         first = list(islice(values, VALUES_TO_JUDGE_BY))
         return iter(()), first, chain(first, values)
     blocks = whole_lines(texts)
-    head = next((block for block in blocks if block.strip()), "")
-    blocks = chain([head], blocks)
-    first = list(islice(line_values(head), VALUES_TO_JUDGE_BY))
+    head = list(islice(blocks, 3))
+    first = list(islice(chain.from_iterable(map(line_values, head)), VALUES_TO_JUDGE_BY))
+    blocks = chain(head, blocks)
     return blocks, first, chain.from_iterable(map(line_values, blocks))
 
 

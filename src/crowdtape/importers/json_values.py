@@ -29,7 +29,7 @@ def is_lines(head: str) -> bool:
     inside_a_list = is_document(head) and any(line.rstrip().endswith("[") for line in lines)
     if inside_a_list or (is_document(head) and head.lstrip().startswith("[")):
         return False
-    return any(map(LINE_OF_JSON.match, (f"{line}\n" for line in lines[:-1])))
+    return any(map(LINE_OF_JSON.match, (f"{line}\n" for line in lines if len(lines) > 1)))
 
 
 def whole_lines(texts: Iterable[str]) -> Iterator[str]:

@@ -105,6 +105,8 @@ def _guess_kind(names: list[str], chosen: dict[str, Place], has_coin: bool) -> K
         return "posts"
     if has("candles", "close") and (has_coin or has("candles", "coin", "volume")):
         return "candles"
+    if has("posts", "author") and has("posts", "likes", "reposts", "id"):
+        return "posts"  # So that the user is asked for the text, and likes do not become a series.
     return "series"
 
 

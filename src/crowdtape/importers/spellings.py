@@ -33,6 +33,7 @@ REWRITES = (  # Rarer spellings, into one that `CLOCK` reads.
 )
 EXCEL_EPOCH, EXCEL_DAYS = date(1899, 12, 30), (34_700, 73_050)  # 1995 to 2099.
 ISO = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}[T ][0-9]{2}:[0-9]{2}:[0-5][0-9]"
+SPREADSHEET_EPOCH = r"^(1([,.\s][0-9]{3}){3,}|1[0-9]{9,},[0-9]{1,2})$"
 WEEKDAY = r"(?i)^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,?\s+"
 DAY_OR_MONTH_FIRST = r"^\d\d?[/-]\d\d?[/-]\d\d(\d\d)?$"
 # Tried in order, on dates whose separators have become spaces.
@@ -115,6 +116,9 @@ _NO_PARTS = pl.DataFrame(
 
 def epochs_of(texts: pl.Series) -> pl.Series:
     """Seconds, milliseconds, microseconds or nanoseconds since 1970, told apart by their size."""
+    if texts.str.contains(SPREADSHEET_EPOCH).any():
+        bare = texts.str.replace(r",\d\d?$", "").str.replace_all(r"[,.\s]", "")
+        texts = bare.zip_with(texts.str.contains(SPREADSHEET_EPOCH).fill_null(False), texts)
     number = pl.first().cast(pl.Float64, strict=False)
     thousands = ((number.log10() - 8) // 3).cast(pl.Int8, strict=False)
     scale = thousands.replace_strict({0: 1e6, 1: 1e3, 2: 1.0, 3: 1e-3}, default=None)

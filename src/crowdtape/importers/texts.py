@@ -73,7 +73,7 @@ def to_articles(fields: pl.DataFrame, stamps: StampReader, *, now: datetime) -> 
 
 
 def _author(rows: pl.DataFrame) -> pl.Expr:
-    author = _kept(pl.col("author").str.strip_chars())
+    author = _kept(pl.col("author").str.strip_chars().str.normalize("NFC"))
     if not rows["permalink"].count():
         return author
     return author.fill_null(pl.col("permalink").str.extract(r"(?:\.com|^)/(\w+)/status/\d"))

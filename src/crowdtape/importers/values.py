@@ -12,11 +12,12 @@ from crowdtape.importers.stamps import StampReader
 Mark = Literal[".", ","]
 BLANKS = ("", "-", "–", "—", "na", "n/a", "#n/a", "nan", "null", "none")
 ORNAMENTS = r"[\s$€£¥₹₩₿'’]|^(USD|US|EUR)|(USDT?|EUR)$"
-DECIMAL_COMMA = (
-    r"^[+-]?((\d{1,3}(\.\d{3})+|0|\d{4,}),\d+|\d+,(\d\d?|\d{4,}))([eE][+-]?\d+|[KMB%])?$"
-    r"|\.\d{3}\."
+# Numbers that settle the decimal mark D, where T is the other mark. 1,234 and 1.234 do not.
+SETTLING = (
+    r"^[+-]?((\d{1,3}(T\d{3})+|0?|\d{4,})D\d+|\d+D(\d\d?|\d{4,}))([eE][+-]?\d+|[KMB%])?$|T\d{3}T"
 )
-DECIMAL_POINT = r"^[+-]?((\d{1,3}(,\d{3})+|0?|\d{4,})\.\d+|\d+\.(\d\d?|\d{4,}))|,\d{3},"
+DECIMAL_COMMA = SETTLING.replace("D", ",").replace("T", r"\.")
+DECIMAL_POINT = SETTLING.replace("D", r"\.").replace("T", ",")
 SCALES = {"K": 1e3, "M": 1e6, "B": 1e9, "%": 0.01}
 
 
