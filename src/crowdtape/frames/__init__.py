@@ -1,0 +1,1 @@
+"""How posts frame crypto: guided frames, discovered ones, and their shares over time."""

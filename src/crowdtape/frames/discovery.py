@@ -1,0 +1,155 @@
+"""Discovered frames: clusters of posts, found by k-means or by Deep Embedded Clustering."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib import import_module
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from safetensors.numpy import load, save
+
+from crowdtape.errors import InputError, NotEnoughDataError, choose
+from crowdtape.frames.features import FEATURES, Points, Space, lengths, unit
+from crowdtape.text.words import Floats, Vocabulary, stems
+
+Labels = NDArray[np.int64]
+"""Each post's cluster, or -1."""
+
+METHODS = {"kmeans": 60_000, "dec": 20_000}
+"""Each method, and the most posts that it learns from."""
+MOST_CLUSTERS = 100
+POSTS_PER_CLUSTER = 5
+STARTS = 10
+SAME_FRAME = 0.3
+"""A new cluster is an old frame if they share this much of the posts that either holds."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    """How to discover frames. The same recipe and posts give the same frames."""
+
+    clusters: int
+    features: str = "contexts"
+    method: str = "kmeans"
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        choose(FEATURES, self.features, what="kind of feature")
+        choose(METHODS, self.method, what="method")
+        if not 2 <= self.clusters <= MOST_CLUSTERS:
+            raise InputError(f"Cannot find {self.clusters} frames. Ask for 2 to {MOST_CLUSTERS}.")
+        if not 0 <= self.seed < 2**31:
+            raise InputError(f"{self.seed} cannot be a seed. Give a number from 0 to {2**31 - 1}.")
+        if self.method == "dec" or self.features == "embeddings":
+            import_module("crowdtape.text.neural")  # Says what to install, before any work is done.
+
+
+@dataclass(frozen=True, eq=False)
+class Clusters:
+    """A post belongs to the centre nearest its point, once that has passed through `layers`."""
+
+    space: Space
+    layers: Sequence[Floats]
+    centres: Floats
+
+    def assign(self, texts: pl.Series) -> tuple[Labels, Floats]:
+        """Each text's cluster, and how much nearer that is than the next."""
+        return self.nearest(self.space.points(texts))
+
+    def nearest(self, points: Points) -> tuple[Labels, Floats]:
+        known = lengths(points) > 0
+        for depth, layer in enumerate(self.layers):
+            points = (points.clip(min=0) if depth else points) @ layer[:-1] + layer[-1]
+        nearness = points @ self.centres.T - np.square(self.centres).sum(axis=1) / 2
+        ranked = np.sort(nearness, axis=1)
+        return np.where(known, nearness.argmax(axis=1), -1), (ranked[:, -1] - ranked[:, -2]) * known
+
+    def to_bytes(self) -> bytes:
+        """A safetensors file. Of the posts it holds only single stems that several authors use."""
+        arrays = {"centres": self.centres} | {f"layer{n}": x for n, x in enumerate(self.layers)}
+        if words := self.space.vocabulary:
+            terms = np.frombuffer("\n".join(words.terms).encode(), np.uint8)
+            arrays |= {"terms": terms, "idf": words.idf}
+        if self.space.contexts is not None:
+            arrays["contexts"] = self.space.contexts
+        return save({name: np.ascontiguousarray(array) for name, array in arrays.items()})
+
+    @classmethod
+    def from_bytes(cls, content: bytes, features: str) -> "Clusters":
+        arrays, words = load(content), None
+        if "terms" in arrays:
+            terms = arrays["terms"].tobytes().decode().split("\n")
+            words = Vocabulary(pl.Series("term", terms), arrays["idf"])
+        layers = [arrays[name] for name in sorted(arrays) if name.startswith("layer")]
+        return cls(Space(features, words, arrays.get("contexts")), layers, arrays["centres"])
+
+
+def discover(posts: pl.DataFrame, recipe: Recipe, *, checked: bool = True) -> Clusters:
+    """Cluster the `text` of `posts`, or of an even sample. Repeats count once, so spam is small.
+
+    Raises:
+        NotEnoughDataError: If the posts are too few, or, if `checked`, one cluster swallows the rest.
+    """
+    posts = posts.gather_every(max(1, -(-posts.height // METHODS[recipe.method])))
+    posts = posts.filter(stems(posts["text"]).list.join(" ").is_first_distinct())
+    _check_count(posts.height, recipe)
+    space = Space.fit(posts, recipe.features, clusters=recipe.clusters, seed=recipe.seed)
+    points = space.points(posts["text"])
+    points = points[lengths(points) > 0]
+    _check_count(points.shape[0], recipe)
+    if recipe.method == "dec":
+        from crowdtape.frames import dec
+
+        found = Clusters(space, *dec.fit(points, recipe.clusters, seed=recipe.seed))
+    else:
+        found = Clusters(space, [], kmeans(points, recipe.clusters, seed=recipe.seed))
+    if checked:
+        _check_balance(found.nearest(points)[0], recipe)
+    return found
+
+
+def kmeans(points: Points, clusters: int, *, seed: int) -> Floats:
+    """Centres by cosine, started from the consensus of several runs so that seeds matter less."""
+    from sklearn.cluster import KMeans
+
+    def centres(of: Points, **settings: int) -> Floats:
+        return np.asarray(unit(KMeans(clusters, **settings).fit(of).cluster_centers_))
+
+    starts = np.random.default_rng(seed).integers(2**31, size=STARTS)
+    runs = [centres(points, random_state=start, max_iter=30) for start in starts]
+    found = centres(np.vstack(runs), random_state=seed, n_init=STARTS)
+    for _ in range(30):
+        members = np.eye(clusters, dtype=np.float32)[(points @ found.T).argmax(axis=1)]
+        found = unit((points.T @ members).T + 1e-6 * found)
+    return found.astype(np.float32)
+
+
+def heirs(old: Labels, new: Labels) -> dict[int, int]:
+    """For each new cluster that continues an old one, which. Both label the same posts."""
+    from scipy.optimize import linear_sum_assignment
+
+    shared = np.zeros((new.max() + 2, old.max() + 2))
+    np.add.at(shared, (new + 1, old + 1), 1)
+    either = shared.sum(axis=1, keepdims=True) + shared.sum(axis=0) - shared
+    overlap = (shared / either.clip(min=1))[1:, 1:]
+    pairs = zip(*linear_sum_assignment(overlap, maximize=True), strict=True)
+    return {int(now): int(then) for now, then in pairs if overlap[now, then] >= SAME_FRAME}
+
+
+def _check_count(posts: int, recipe: Recipe) -> None:
+    if posts < (least := POSTS_PER_CLUSTER * recipe.clusters):
+        raise NotEnoughDataError(
+            f"{recipe.clusters} frames need {least} distinct posts with telling words, and there "
+            f"are {posts}. Ask for fewer --clusters, or import more posts."
+        )
+
+
+def _check_balance(labels: Labels, recipe: Recipe) -> None:
+    """One cluster is junk if it is more than halfway from a fair share to all the posts."""
+    largest = np.bincount(labels).max() / len(labels)
+    if largest > (1 + 1 / recipe.clusters) / 2:
+        raise NotEnoughDataError(
+            f"One cluster took {largest:.0%} of the posts, which is no set of frames, so nothing "
+            "was saved. Try other --features or another --method, or drop --clusters."
+        )

@@ -1,0 +1,99 @@
+"""Posts as points: bag of words, TF-IDF, word contexts, or a transformer's embeddings."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from crowdtape.errors import NotEnoughDataError
+from crowdtape.text.cleaning import clean
+from crowdtape.text.words import Floats, Vocabulary, listed, stems, tokens
+
+Points = Any
+"""A row for each post: a NumPy array, or a SciPy sparse one."""
+
+FEATURES = {"contexts": 5000, "bow": 2000, "tfidf": 2000, "embeddings": 0}
+"""Each kind of feature, and how many words it reads."""
+LEAST_AUTHORS = 3
+"""A word that fewer use is one person's, which makes no frame and must not be kept."""
+DIMENSIONS = 16
+
+
+@dataclass(frozen=True, eq=False)
+class Space:
+    """Turns texts into points of length one, or zero for a text with no word that it knows."""
+
+    features: str
+    vocabulary: Vocabulary | None = None
+    contexts: Floats | None = None
+    """A vector for each term, and in the last row the average post's."""
+
+    @classmethod
+    def fit(cls, posts: pl.DataFrame, features: str, *, clusters: int, seed: int) -> "Space":
+        """Learn from the `text` and `author` of `posts`."""
+        if features == "embeddings":
+            return cls(features)
+        stemmed = listed(shared_words(tokens(posts["text"]), posts["author"]), posts.height)
+        # A word in more posts than a frame could hold, such as "bitcoin", tells no frames apart.
+        most_share = min(0.9, max(0.1, 2 / clusters))
+        vocabulary = Vocabulary.fit(stemmed, size=FEATURES[features], most_share=most_share)
+        if features != "contexts":
+            return cls(features, vocabulary)
+        size = max(DIMENSIONS, clusters)
+        return cls(features, vocabulary, _contexts(vocabulary.tfidf(stemmed), size, seed))
+
+    def points(self, texts: pl.Series) -> Points:
+        if self.vocabulary is None:
+            from crowdtape.text.neural.embeddings import embed
+
+            return np.nan_to_num(embed(clean(texts).replace("", None)))
+        counts = self.vocabulary.counts(stems(texts))
+        if self.features == "bow":
+            return unit(counts)
+        weights = self.vocabulary.weighted(counts)
+        if self.contexts is None:
+            return weights
+        points = unit(weights @ self.contexts[:-1])
+        return unit(points - self.contexts[-1] * points.any(axis=1, keepdims=True))
+
+
+def unit(points: Points) -> Points:
+    """Each row scaled to length one. A row of zeros stays."""
+    scaled = points * (1 / lengths(points).clip(min=1e-12))[:, None]
+    return scaled if isinstance(scaled, np.ndarray) else scaled.tocsr()
+
+
+def lengths(points: Points) -> Floats:
+    return np.asarray(np.sqrt((points * points).sum(axis=1)))
+
+
+def shared_words(words: pl.DataFrame, authors: pl.Series) -> pl.DataFrame:
+    """The `tokens` that enough authors use. A post with no author counts as one."""
+    author = authors.to_frame("author").select(pl.coalesce("author", pl.row_index().cast(str)))
+    words = words.with_columns(author=author.to_series().rank("dense").gather(words["row"]))
+    shared = words.filter(pl.col("author").n_unique().over("stem") >= LEAST_AUTHORS)
+    if shared.is_empty():
+        raise NotEnoughDataError(
+            f"No word is used by {LEAST_AUTHORS} authors in these posts, so there are no shared "
+            "frames to discover. Import posts by more people, or drop --clusters."
+        )
+    return shared
+
+
+def _contexts(weights: Points, size: int, seed: int) -> Floats:
+    """Word vectors from the SVD of positive pointwise mutual information (Levy and Goldberg 2014).
+
+    Two short posts on one subject seldom share a word, but their words keep the same company.
+    """
+    from sklearn.utils.extmath import randomized_svd
+
+    holds = weights.sign()
+    pairs = (holds.T @ holds).tocoo()
+    totals = pairs.sum(axis=1)
+    lift = pairs.data * totals.sum() / (totals[pairs.row] * totals[pairs.col])
+    pairs.data = np.log(lift).clip(min=0)
+    pairs.eliminate_zeros()
+    left, strengths, _ = randomized_svd(pairs.tocsr(), size, n_iter=10, random_state=seed)
+    vectors = unit(left * np.sqrt(strengths))
+    return np.vstack([vectors, unit(weights @ vectors).mean(axis=0)]).astype(np.float32)

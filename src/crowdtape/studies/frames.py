@@ -1,0 +1,307 @@
+"""How is crypto being talked about, and how has that changed?"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import date, datetime, timedelta
+
+import numpy as np
+import polars as pl
+
+from crowdtape.errors import InputError, NotEnoughDataError, choose
+from crowdtape.frames.quality import top_words
+from crowdtape.frames.shares import change_p_value, holm, momentum_p_value
+from crowdtape.records import DAY
+from crowdtape.signals.moves import MOVES, THRESHOLD, day_moves
+from crowdtape.signals.prices import price_signals
+from crowdtape.store.store import Store
+from crowdtape.studies.framing import Framing, Scope, editing, framing
+from crowdtape.studies.markets import choose_market
+from crowdtape.studies.signals import day_bounds
+from crowdtape.studies.tape import Market, Tape
+from crowdtape.text.cleaning import clean
+from crowdtape.text.words import tokens
+
+MOST_POSTS = 30_000
+"""Beyond this many, posts are sampled within each period and sizes are estimates."""
+DEFAULT_DAYS = 30
+PERIODS = {"1d": 120, "1w": 800, "1mo": float("inf")}
+"""Each length of period, and the most days for which it is the default."""
+BUSY_SHARE = 0.25
+TYPICAL_POSTS = 3
+TYPICAL_LENGTH = (50, 300)
+LEAST_DAILY_POSTS = 10
+WEIGHT = pl.col("weight")
+
+
+@dataclass(frozen=True, kw_only=True)
+class About:
+    """What every result about frames says of itself."""
+
+    kind: str
+    """"guided" or "discovered"."""
+    as_of: datetime
+    simulated: bool
+    notes: Sequence[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Overview(About):
+    start: date
+    end: date
+    every: str
+    posts: int
+    frames: pl.DataFrame
+    """`id`, `name`, `size`, `share`, `words`, and `typical` posts, each with its `id`, `author`,
+    `published_at` and `text`. The last row is "none"."""
+    shares: pl.DataFrame
+    """`period_start`, `id`, `name`, `share`, and all the `posts` of each period that has any."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Comparison(About):
+    before: tuple[date, date]
+    after: tuple[date, date]
+    periods: pl.DataFrame
+    """`period`, `start`, `end`, `days` with posts, and `posts`."""
+    frames: pl.DataFrame
+    """`id`, `name`, the shares `before` and `after`, their `change`, its `p_value` corrected for
+    the number of frames, and the frame's `words_before` and `words_after` that changed most."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Momentum(About):
+    source: Market
+    threshold: float
+    same_day: bool
+    days: dict[str, int]
+    """How many days of each kind there were."""
+    frames: pl.DataFrame
+    """`id`, `name`, the mean daily share for `buy`, `hold` and `sell`, and the `p_value` that these
+    are alike, corrected for the number of frames."""
+
+
+def overview(
+    tape: Tape,
+    *,
+    start: date | None = None,
+    end: date | None = None,
+    coin: str | None = None,
+    network: str | None = None,
+    every: str | None = None,
+    most_posts: int | None = MOST_POSTS,
+) -> Overview:
+    """Each frame's size, words and typical posts, and its share of each day, week or month.
+
+    Without `end` the range stops at the last busy day, and without `start` it is 30 days long.
+    """
+    scope, as_of = Scope(start=start, end=end, coin=coin, network=network), _now(tape)
+    if end is None:
+        end = _last_busy_day(tape, scope)
+        as_of = tape.as_of or min(as_of, day_bounds(end + DAY, None)[0] or as_of)
+    start = start or date.fromordinal(max(1, end.toordinal() + 1 - DEFAULT_DAYS))
+    every = every or next(name for name, most in PERIODS.items() if (end - start).days < most)
+    choose(PERIODS, every, what="period")
+    frames = framing(tape)
+    posts = _read(tape, frames, replace(scope, start=start, end=end), every, most_posts)
+    shares = _counts(posts, frames).with_columns(share=pl.col("size") / pl.col("posts"))
+    return Overview(
+        kind=frames.kind,
+        as_of=as_of,
+        simulated=tape.simulated,
+        notes=[*frames.notes, *_sampling(posts)],
+        start=start,
+        end=end,
+        every=every,
+        posts=round(posts["weight"].sum()),
+        frames=describe(posts, frames),
+        shares=shares.select(
+            "period_start", "id", "name", "share", pl.col("posts").round().cast(int)
+        ),
+    )
+
+
+def compare(
+    tape: Tape,
+    before: tuple[date, date],
+    after: tuple[date, date],
+    *,
+    coin: str | None = None,
+    network: str | None = None,
+    most_posts: int | None = MOST_POSTS,
+) -> Comparison:
+    """What changed between two periods, each given by its first and last day."""
+    if max(before[0], after[0]) <= min(before[1], after[1]):
+        raise InputError("The two periods overlap. End one before the other starts.")
+    frames, each = framing(tape), most_posts and most_posts // 2
+    scopes = (Scope(start=s, end=e, coin=coin, network=network) for s, e in (before, after))
+    old, new = (_read(tape, frames, scope, "1d", each) for scope in scopes)
+    days = _counts(old, frames), _counts(new, frames)
+    rows = []
+    for frame_id, name in frames.names.items():
+        one, other = (part.filter(id=frame_id).select("size", "posts").to_numpy() for part in days)
+        shares = [float(np.divide(*part.sum(axis=0))) for part in (one, other)]
+        words = _changed_words(old.filter(frame=frame_id), new.filter(frame=frame_id))
+        rows.append(
+            (frame_id, name, *shares, shares[1] - shares[0], change_p_value(one, other), *words)
+        )
+    schema = {"id": str, "name": str} | dict.fromkeys(
+        ("before", "after", "change", "p_value"), float
+    )
+    schema |= dict.fromkeys(("words_before", "words_after"), list[str])
+    periods = [
+        (name, *span, posts["period_start"].n_unique(), round(posts["weight"].sum()))
+        for name, span, posts in (("before", before, old), ("after", after, new))
+    ]
+    return Comparison(
+        kind=frames.kind,
+        as_of=_now(tape),
+        simulated=tape.simulated,
+        notes=[*frames.notes, *_sampling(pl.concat([old, new])), *_other_crowds(old, new)],
+        before=before,
+        after=after,
+        periods=pl.DataFrame(periods, ["period", "start", "end", "days", "posts"], orient="row"),
+        frames=_corrected(pl.DataFrame(rows, schema, orient="row")),
+    )
+
+
+def momentum(
+    tape: Tape,
+    coin: str = "BTC",
+    *,
+    start: date | None = None,
+    end: date | None = None,
+    network: str | None = None,
+    threshold: float = THRESHOLD,
+    same_day: bool = False,
+    venue: str | None = None,
+    interval: str | None = None,
+) -> Momentum:
+    """Each frame's share of a coin's posts on the eve of buy, hold and sell days, or on them."""
+    frames = framing(tape)
+    posts = _read(tape, frames, Scope(start=start, end=end, coin=coin, network=network), "1d", None)
+    days = _counts(posts, frames).filter(pl.col("posts") >= LEAST_DAILY_POSTS)
+    span = (days if days.height else posts)["period_start"]
+    market = choose_market(
+        tape, coin, venue=venue, interval=interval, start=span[0], end=span[-1] + 2 * DAY
+    )
+    moves = day_moves(price_signals(tape.candles(market)), threshold=threshold)
+    moves = moves.select("period_start", move="move" if same_day else "next_move").drop_nulls()
+    days = days.join(moves, on="period_start", maintain_order="left")
+    if days.is_empty():
+        raise NotEnoughDataError(
+            f"No day has both {LEAST_DAILY_POSTS} posts about {coin} and a move in the {market}. "
+            "Import posts and prices of the same days."
+        )
+    rows = []
+    for (frame_id, name), own in days.group_by("id", "name", maintain_order=True):
+        shares, kinds = own["size"] / own["posts"], own["move"]
+        means = [shares.filter(kinds == move).mean() for move in MOVES]
+        rows.append((frame_id, name, *means, momentum_p_value(shares.to_numpy(), kinds.to_numpy())))
+    schema = {"id": str, "name": str} | dict.fromkeys((*MOVES, "p_value"), float)
+    return Momentum(
+        kind=frames.kind,
+        as_of=_now(tape),
+        simulated=tape.simulated,
+        notes=frames.notes,
+        source=market,
+        threshold=threshold,
+        same_day=same_day,
+        days={move: int((kinds == move).sum()) for move in MOVES},
+        frames=_corrected(pl.DataFrame(rows, schema, orient="row")),
+    )
+
+
+def rename(store: Store, frame_id: str, name: str) -> None:
+    """Give a frame, known by its id or its present name, a name that outlasts refits."""
+    with editing(store) as catalog:
+        catalog.rename(frame_id, name)
+
+
+def describe(posts: pl.DataFrame, frames: Framing) -> pl.DataFrame:
+    """The table of an `Overview`, from framed posts that each stand for `weight` posts."""
+    sizes = posts.group_by("frame").agg(size=WEIGHT.sum())
+    some = posts.gather_every(-(-posts.height // MOST_POSTS))
+    some = some.with_columns(text=clean(some["text"])).filter(pl.col("text").is_first_distinct())
+    words = top_words(tokens(some["text"]), some["frame"]).drop("stems")
+    readable = pl.col("text").str.len_chars().is_between(*TYPICAL_LENGTH)
+    typical = (
+        some.sort(readable, "fit", "id", descending=True)
+        .filter(pl.struct("frame", pl.coalesce("author", "id")).is_first_distinct())
+        .group_by("frame")
+        .agg(typical=pl.struct("id", "author", "published_at", "text").head(TYPICAL_POSTS))
+    )
+    table = frames.table
+    for part in (sizes, words, typical):
+        table = table.join(part, on="frame", how="left", maintain_order="left")
+    size = pl.col("size").fill_null(0)
+    return table.select(
+        pl.col("frame").alias("id"),
+        "name",
+        size.round().cast(int),
+        (size / size.sum()).alias("share"),
+        pl.col("words", "typical").fill_null([]),
+    )
+
+
+def _read(tape: Tape, frames: Framing, scope: Scope, every: str, most: int | None) -> pl.DataFrame:
+    """Framed posts with `period_start`. Busy periods are sampled, which `weight` makes up for."""
+    posts = scope.read(tape).with_columns(period_start=pl.col("published_at").dt.truncate(every))
+    if most and posts.height > most:
+        cap = max(1, most // posts["period_start"].n_unique())
+        whole = pl.len().over("period_start")
+        weighted = posts.with_columns(weight=whole / whole.clip(upper_bound=cap))
+        drawn = pl.col("id").hash().rank("ordinal").over("period_start") <= cap
+        return frames.framed(weighted.filter(drawn))
+    return frames.framed(posts.with_columns(weight=1.0))
+
+
+def _counts(posts: pl.DataFrame, frames: Framing) -> pl.DataFrame:
+    """For each period with posts and each frame: its `size`, and all the period's `posts`."""
+    sizes = posts.group_by("period_start", "frame").agg(size=WEIGHT.sum())
+    periods = posts.group_by("period_start").agg(posts=WEIGHT.sum()).sort("period_start")
+    return (
+        periods.join(frames.table, how="cross", maintain_order="left_right")
+        .join(sizes, on=["period_start", "frame"], how="left", maintain_order="left")
+        .with_columns(pl.col("size").fill_null(0))
+        .rename({"frame": "id"})
+    )
+
+
+def _last_busy_day(tape: Tape, scope: Scope) -> date:
+    """Today while posts are coming in. Else the last day that had more than stragglers."""
+    now = _now(tape)
+    days = scope.scan(tape.at(now)).group_by(day=pl.col("published_at").dt.date()).len()
+    days = scope.some(days.sort("day").tail(30).collect())
+    if now.date() - days["day"][-1] > timedelta(days=1):
+        days = days.filter(pl.col("len") >= BUSY_SHARE * pl.col("len").quantile(0.85, "higher"))
+    return date.fromordinal(days["day"][-1].toordinal())
+
+
+def _changed_words(old: pl.DataFrame, new: pl.DataFrame) -> list[list[str]]:
+    """The words that mark out each of two sets of posts from the other."""
+    posts = pl.concat([old.with_columns(side=0), new.with_columns(side=1)]).unique("text")
+    words = dict(top_words(tokens(posts["text"]), posts["side"], 6)["frame", "words"].iter_rows())
+    return [words.get(0, []), words.get(1, [])]
+
+
+def _corrected(table: pl.DataFrame) -> pl.DataFrame:
+    return table.with_columns(p_value=pl.Series(holm(table["p_value"].to_list()), dtype=pl.Float64))
+
+
+def _sampling(posts: pl.DataFrame) -> list[str]:
+    total = round(posts["weight"].sum())
+    note = f"Sizes and shares are estimated from {posts.height:,} of the {total:,} posts."
+    return [note] if total > posts.height else []
+
+
+def _other_crowds(old: pl.DataFrame, new: pl.DataFrame) -> list[str]:
+    one, other = (
+        posts.group_by("network").agg(WEIGHT.sum()).sort("weight")["network"][-1] or "imports"
+        for posts in (old, new)
+    )
+    note = f"Most posts are from {one} before and {other} after, so the crowds differ, too."
+    return [note] if one != other else []
+
+
+def _now(tape: Tape) -> datetime:
+    return tape.as_of or tape.store.clock()
