@@ -1,0 +1,103 @@
+"""The small model in PyTorch, its training, and its export to the weights that ship."""
+
+from datetime import date
+
+import numpy as np
+import polars as pl
+import torch
+from torch import nn
+
+from crowdtape.text.crypto.network import EDGE, FIRST_WORD, PASSAGE, UNKNOWN
+from crowdtape.text.crypto.weights import Weights
+from training.sentiment.batches import batches, schedule
+
+SIZE, FILTERS, UNITS = 64, 128, 32
+EPOCHS, BATCH, LEARNING_RATE = 4, 256, 3e-3
+WORD_RATE, WORD_DROPOUT, DROPOUT, DECAY = 3e-3, 0.03, 0.15, 0.05
+
+
+class Student(nn.Module):
+    """What `crowdtape.text.crypto.network` computes.
+
+    A word's vector is a projection of the teacher's, which places even words that no training
+    text has, plus a correction of its own.
+    """
+
+    def __init__(self, taught: np.ndarray) -> None:
+        super().__init__()
+        self.taught = torch.tensor(np.pad(taught / taught.std(), ((FIRST_WORD, 0), (0, 0))))
+        self.projection = nn.Linear(taught.shape[1], SIZE, bias=False)
+        self.corrections = nn.Embedding(len(self.taught), SIZE, sparse=True)
+        nn.init.zeros_(self.corrections.weight)
+        self.filters = nn.Linear(3 * SIZE, FILTERS)
+        self.hidden, self.output = nn.Linear(2 * FILTERS, UNITS), nn.Linear(UNITS, 1)
+
+    def vectors(self, rows: torch.Tensor) -> torch.Tensor:
+        return 0.3 * self.projection(self.taught[rows]) + self.corrections(rows)
+
+    def forward(self, rows: torch.Tensor) -> torch.Tensor:
+        """The score of each line of `rows`, which has EDGE before and after its words."""
+        present, places = rows.unique(return_inverse=True)
+        vectors = nn.functional.embedding(places, self.vectors(present))
+        if self.training:
+            vectors = vectors * (torch.rand(len(rows), 1, SIZE) > DROPOUT) / (1 - DROPOUT)
+        windows = torch.cat([vectors[:, :-2], vectors[:, 1:-1], vectors[:, 2:]], dim=2)
+        inside = (rows[:, 1:-1] != EDGE)[..., None]
+        responses = self.filters(windows).relu() * inside
+        pooled = torch.cat([responses.max(1).values, responses.sum(1) / inside.sum(1)], dim=1)
+        pooled = nn.functional.dropout(pooled, DROPOUT, self.training)
+        return self.output(self.hidden(pooled).relu())[:, 0]
+
+    @torch.no_grad()
+    def export(self, keys: pl.Series, *, neutral_band: float, trained_until: date) -> Weights:
+        """The weights, with each word's vector rounded to eight bits."""
+        vectors = self.vectors(torch.arange(len(self.taught))).numpy()
+        scales = np.abs(vectors).max(axis=1) / 127
+        return Weights(
+            keys=keys.to_numpy(writable=True),
+            tones=np.zeros(len(keys), np.float32),
+            vectors=(vectors / scales[:, None]).round().astype(np.int8),
+            scales=scales,
+            filters=self.filters.weight.reshape(FILTERS, 3, SIZE).permute(2, 1, 0).numpy(),
+            bias=self.filters.bias.numpy(),
+            hidden=torch.vstack([self.hidden.weight.T, self.hidden.bias]).numpy(),
+            output=torch.cat([self.output.weight[0], self.output.bias]).numpy(),
+            neutral_band=neutral_band,
+            trained_until=trained_until,
+        )
+
+
+def padded(ids: pl.Series) -> torch.Tensor:
+    """A line of rows for each text's first passage."""
+    rows = np.full((len(ids), PASSAGE + 2), EDGE)
+    ids = ids.list.head(PASSAGE)
+    flat = ids.explode().to_numpy()
+    inside = np.arange(PASSAGE) < ids.list.len().to_numpy()[:, None]
+    rows[:, 1:-1][inside] = np.where(flat == 0, UNKNOWN, flat - 1 + FIRST_WORD)
+    return torch.tensor(rows)
+
+
+def train(examples: pl.DataFrame, taught: np.ndarray, *, seed: int = 0) -> Student:
+    """Fit `ids` to `target` by least squares with each example's `weight`."""
+    torch.manual_seed(seed)
+    model, random = Student(taught), np.random.default_rng(seed)
+    rows = padded(examples["ids"])
+    targets, weights = (examples[name].to_torch().float() for name in ("target", "weight"))
+    lengths = (rows != EDGE).sum(1).numpy()
+    steps = [batch for _ in range(EPOCHS) for batch in batches(lengths, BATCH, random)]
+    dense = [weight for name, weight in model.named_parameters() if "corrections" not in name]
+    optimizers = [
+        torch.optim.AdamW(dense, LEARNING_RATE, weight_decay=DECAY, fused=True),
+        torch.optim.SparseAdam(model.corrections.parameters(), WORD_RATE),
+    ]
+    rates = [schedule(optimizer, len(steps)) for optimizer in optimizers]
+    for batch in steps:
+        lines = rows[batch, : lengths[batch].max() + 2]
+        dropped = (torch.rand(lines.shape) < WORD_DROPOUT) & (lines != EDGE)
+        errors = model(lines.masked_fill(dropped, UNKNOWN)) - targets[batch]
+        (weights[batch] * errors**2).mean().backward()
+        for optimizer, rate in zip(optimizers, rates, strict=True):
+            optimizer.step()
+            optimizer.zero_grad()
+            rate.step()
+    return model.eval()
