@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import webencodings
 from platformdirs import user_config_path, user_data_path
 from pydantic import BaseModel, Field, SecretStr, ValidationError
 from pydantic_settings import (
@@ -81,9 +82,7 @@ def _read_file() -> dict[str, Any]:
     if not (path.exists() or os.environ.get(FILE_VARIABLE)):
         return {}
     try:
-        content = path.read_bytes()
-        wide = content.startswith((b"\xff\xfe", b"\xfe\xff"))  # As PowerShell writes it.
-        text = content.decode("utf-16" if wide else "utf-8-sig")
+        text, _ = webencodings.decode(path.read_bytes(), "utf-8", errors="strict")
         values = tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
     except OSError as error:
         raise InputError(

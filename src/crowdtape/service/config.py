@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 from pydantic_core import to_jsonable_python
 from pydantic_settings import SettingsConfigDict
 
+from crowdtape.service.alert_rules import AlertOptions
 from crowdtape.settings import Settings, sections
 from crowdtape.sources.options import Seconds, Section, SourceOptions
 
@@ -36,6 +37,7 @@ class Config(SourceOptions, Settings):
     model_config = SettingsConfigDict(extra="forbid")
 
     service: ServiceOptions = ServiceOptions()
+    alerts: AlertOptions = AlertOptions()
 
 
 def settings_file() -> str:

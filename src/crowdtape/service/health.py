@@ -107,9 +107,9 @@ class Health:
         return pl.DataFrame(rows, dict(HEALTH.columns))
 
 
-def _secrets(settings: BaseModel) -> Iterator[str]:
-    for _, value in settings:
-        if isinstance(value, BaseModel):
-            yield from _secrets(value)
-        elif isinstance(value, SecretStr) and value.get_secret_value():
-            yield value.get_secret_value()
+def _secrets(value: object) -> Iterator[str]:
+    if isinstance(value, SecretStr) and value.get_secret_value():
+        yield value.get_secret_value()
+    elif isinstance(value, BaseModel | list | tuple):
+        for part in value:
+            yield from _secrets(part)

@@ -116,7 +116,7 @@ def forecast_job(store: Store, config: Config) -> int:
     try:
         return keep_ledger(store, config.track)
     finally:
-        send_alerts(store, config)
+        send_alerts(store, config.alerts)
 
 
 def retrain_job(store: Store, config: Config) -> int:

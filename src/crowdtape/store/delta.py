@@ -54,10 +54,7 @@ class Delta:
     def files(self, start: datetime | None = None, end: datetime | None = None) -> list[File]:
         """The files that may now hold rows of that time."""
         with self._busy:
-            if (log := self._refresh()) is None:
-                return []
-            if self._listed[0] != log.version():
-                self._listed = (log.version(), self._describe(log))
+            self._refresh()
             return [file for file in self._listed[1] if file.overlaps(start, end)]
 
     def scan(self, files: Sequence[File], *, name_column: str | None = None) -> pl.LazyFrame:
@@ -125,9 +122,11 @@ class Delta:
                     self._log.update_incremental()
                 elif any(self.folder.glob("_delta_log/*.json")):
                     self._log = DeltaTable(self.folder)
+                if self._log and self._listed[0] != self._log.version():
+                    self._listed = (self._log.version(), self._describe(self._log))
                 break
             except (OSError, DeltaError):
-                self._log = None
+                self._log, self._listed = None, (-1, [])
                 if attempt == ATTEMPTS:
                     raise
         return self._log

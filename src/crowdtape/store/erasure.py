@@ -66,8 +66,9 @@ def erase(store: Store, *, at_once: bool = True, keep_unmatched: bool = False) -
 def _naming(table: Table, notes: pl.DataFrame) -> pl.Expr:
     """Whether a row of `table` is of a post or an account in `notes`."""
     posts, accounts = notes.remove("account")["value"], notes.filter("account")["value"]
-    own = (name for name in table.personal if name != "repost_of")
-    return pl.any_horizontal(_among(name, accounts if name == "author" else posts) for name in own)
+    return pl.any_horizontal(
+        _among(name, accounts if name == "author" else posts) for name in table.personal
+    )
 
 
 def _among(column: str, values: pl.Series) -> pl.Expr:
@@ -75,22 +76,17 @@ def _among(column: str, values: pl.Series) -> pl.Expr:
 
 
 def _doomed(store: Store, notes: pl.DataFrame) -> pl.DataFrame:
-    """The posts that the notes name, and those reposts of them that have no words of their own."""
+    """The posts that the notes name, and their reposts, which may hold a copy of their text."""
     rows = store.scan(POSTS).select("id", "author", "text", "repost_of")
     named = rows.filter(_naming(POSTS, notes)).collect(engine="streaming")
     if named.is_empty():
         return named
-    theirs = pl.col("repost_of").replace_strict(named["id"], named["text"], default=None)
     reposts = rows.filter(_among("repost_of", named["id"])).collect(engine="streaming")
-    text = pl.col("text").fill_null("")
-    copied = (theirs != "") & text.str.contains(theirs, literal=True)
-    # The accounts that only reposted stay, so their names are no trace to look for.
-    copies = reposts.filter((text == "") | text.str.starts_with("RT @") | copied)
-    return pl.concat([named, copies.with_columns(author=pl.lit(None, pl.String))])
+    return pl.concat([named, reposts])
 
 
 def _names(posts: pl.DataFrame) -> pl.Series:
-    return pl.concat([posts["id"], posts["author"]]).drop_nulls()
+    return pl.concat([posts["id"], posts["author"], posts["repost_of"]]).drop_nulls()
 
 
 def _remove(store: Store, notes: pl.DataFrame, posts: pl.DataFrame) -> int:
@@ -104,11 +100,7 @@ def _remove(store: Store, notes: pl.DataFrame, posts: pl.DataFrame) -> int:
     for table in HOLDERS:
         if table not in (POSTS, REJECTS, DELETIONS):
             store.delete(table, _naming(table, gone))
-    doomed, quoting = _among("id", posts["id"]), _among("repost_of", posts["id"])
-    unlinked = pl.when(~quoting).then("repost_of")
-    return store.rewrite(
-        POSTS, doomed | quoting, lambda rows: rows.remove(doomed).with_columns(unlinked)
-    )
+    return store.delete(POSTS, _among("id", posts["id"]))
 
 
 def bury(store: Store, *, posts: Collection[str] = (), accounts: Collection[str] = ()) -> None:

@@ -113,19 +113,13 @@ class Store:
 
         They stay on disk until `purge`.
         """
-        return self.rewrite(table, predicate, lambda rows: rows.remove(predicate))
-
-    def rewrite(
-        self, table: Table, predicate: pl.Expr, change: Callable[[pl.DataFrame], pl.DataFrame]
-    ) -> int:
-        """Pass each file in which `predicate` holds through `change`. Returns the rows lost."""
         if not self.exists:
             return 0
         with self.writing():
             delta, before = self._delta(table), self.extent(table).rows
             if files := delta.holding(predicate, delta.files()):
-                changed = (change(delta.scan([file]).collect()) for file in files)
-                delta.commit(changed, replacing=files)
+                rest = (delta.scan([file]).remove(predicate).collect() for file in files)
+                delta.commit(rest, replacing=files)
             return before - self.extent(table).rows
 
     def tidy(self, table: Table) -> None:

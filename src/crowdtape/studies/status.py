@@ -5,13 +5,13 @@ from datetime import datetime, timedelta
 
 import polars as pl
 
-from crowdtape.records import COVERAGE, HEALTH, TABLES, TIME
+from crowdtape.records import COVERAGE, DAY, HEALTH, TABLES, TIME
 from crowdtape.signals.texts import joined_spans
 from crowdtape.studies.tape import Tape
 
-BEAT = timedelta(seconds=30)
+BEAT = timedelta(seconds=10)
 """A running service writes down each source's health at least this often."""
-MISSED_BEATS = 4
+MISSED_BEATS = 12
 MISSED_DELIVERIES = 3
 RATE_WINDOW = timedelta(hours=1)
 LOOK_BACK = timedelta(days=7)
@@ -48,7 +48,7 @@ def status(tape: Tape) -> Status:
     """Each source's freshness, rate, last error and gaps. Empty if nothing has ever run."""
     now = tape.as_of or tape.store.clock()
     last = min(tape.store.extent(HEALTH).last or now, now)
-    beats = tape.scan(HEALTH, start=last - LOOK_BACK).sort("known_at").collect()
+    beats = tape.scan(HEALTH, start=last - DAY).sort("known_at").collect()
     sources = _judged(_latest(beats, now), now)
     gaps = _gaps(tape, sources, now)
     missed = gaps.group_by("source").agg(

@@ -9,7 +9,7 @@ from crowdtape.news.curves import LIFE
 from crowdtape.popularity.conformal import LEAST_ERRORS
 from crowdtape.popularity.curves import finished, snapshot_at
 from crowdtape.popularity.models import DEFAULT_MODEL, new_model
-from crowdtape.records import DAY, POSTS
+from crowdtape.records import POSTS
 from crowdtape.service.forecasters.shared import PATIENCE, RELEASE, held
 from crowdtape.signals.texts import joined_spans
 from crowdtape.studies.articles import linked_articles
@@ -60,13 +60,12 @@ def outcomes(tape: Tape, waiting: pl.DataFrame) -> pl.DataFrame:
     waiting = waiting.filter(pl.col("due_at") <= tape.as_of - STRAGGLERS)
     if waiting.is_empty():
         return pl.DataFrame()
-    first, last = waiting.select(pl.col("due_at").min() - 2 * DAY, last=pl.col("due_at").max()).row(
-        0
-    )
+    due = pl.col("due_at")
+    first, last = waiting.select(due.min() - LIFE, last=due.max()).row(0)
     coverage = tape.coverage(POSTS, start=first)
     settled = waiting.join(
         _heard(waiting, coverage).with_columns(heard=True), on=["known_at", "due_at"], how="left"
-    ).filter(pl.col("heard") | (pl.col("due_at") + PATIENCE <= coverage["end"].max()))
+    ).filter(pl.col("heard") | (due + PATIENCE <= coverage["end"].max()))
     if settled.is_empty():
         return pl.DataFrame()
     actual = pl.when("heard").then("mentions")
@@ -80,23 +79,23 @@ def outcomes(tape: Tape, waiting: pl.DataFrame) -> pl.DataFrame:
 
 
 def _heard(waiting: pl.DataFrame, coverage: pl.DataFrame) -> pl.DataFrame:
-    """Each `known_at, due_at` between which no source that was on at `known_at` had a gap."""
+    """Each `known_at, due_at` whose day was heard by every source that was on at `known_at`."""
     made, due = pl.col("known_at"), pl.col("due_at")
     spans = joined_spans(coverage, by=["source"]).drop("known_at")
-    overlap = pl.min_horizontal("end", due) - pl.max_horizontal("start", made)
+    overlap = pl.min_horizontal("end", due) - pl.max_horizontal("start", due - LIFE)
     return (
         waiting.select(made, due)
         .unique()
-        .join_where(spans, pl.col("end") > made - LISTENING, pl.col("start") < due)
+        .join_where(spans, pl.col("end") > due - LIFE, pl.col("start") < due)
         .group_by(made, due, "source")
         .agg(
-            was_on=(pl.col("start") <= made).any(),
+            was_on=((pl.col("start") <= made) & (pl.col("end") > made - LISTENING)).any(),
             heard=overlap.clip(timedelta(0)).sum(),
             reach=pl.col("end").max(),
         )
         .filter("was_on")
         .group_by(made, due)
-        .having(((pl.col("heard") / (due - made) >= LEAST_HEARD) & (pl.col("reach") >= due)).all())
+        .having(((pl.col("heard") >= LIFE * LEAST_HEARD) & (pl.col("reach") >= due)).all())
         .agg()
     )
 
