@@ -1,6 +1,7 @@
-"""Replays the simulated market through the real importer."""
+"""Replays the simulated market through the real importer and the real ledger."""
 
 import tempfile
+import threading
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -9,11 +10,15 @@ import polars as pl
 from crowdtape.importers.importing import import_file
 from crowdtape.importers.request import ImportOptions
 from crowdtape.records import DAY
-from crowdtape.service.simulation import DAYS, simulate
+from crowdtape.service.ledger import ledger_round
+from crowdtape.service.simulation import COINS, DAYS, simulate
 from crowdtape.store.store import Store
-from crowdtape.studies.tape import SIMULATED
+from crowdtape.studies.tape import SIMULATED, Tape
 
 HOUR = timedelta(hours=1)
+DAYS_OF_LEDGER = 4
+SECONDS_BETWEEN_FEEDS = 20
+FEEDS_BETWEEN_ROUNDS = 15
 
 
 class Demo:
@@ -36,3 +41,17 @@ class Demo:
                 if new.height:
                     new.write_parquet(path := Path(folder) / f"simulated-{kind}.parquet")
                     import_file(self.store, path, ImportOptions(venue=SIMULATED, interval="1h"))
+
+    def live(self, stopping: threading.Event) -> None:
+        """Write the last days' ledger as a running service would have, then keep all current."""
+        now = self.store.clock()
+        for days_ago in range(DAYS_OF_LEDGER, 0, -1):
+            if not stopping.is_set():
+                ledger_round(Tape(self.store, now - days_ago * DAY), list(COINS))
+        feeds = 0
+        while not stopping.is_set():
+            self.catch_up()
+            if feeds % FEEDS_BETWEEN_ROUNDS == 0:
+                ledger_round(Tape(self.store, self.store.clock()), list(COINS))
+            feeds += 1
+            stopping.wait(SECONDS_BETWEEN_FEEDS)

@@ -29,11 +29,16 @@ FORECASTERS: dict[str, Forecaster] = {"popularity": popularity, "volatility": vo
 
 
 def keep_ledger(store: Store, coins: Sequence[str]) -> int:
-    """One round: score what has come due, forecast what is next, and count the new forecasts.
+    """A round at the present moment."""
+    return ledger_round(_seen_at(store, store.settled()), coins)
+
+
+def ledger_round(tape: Tape, coins: Sequence[str]) -> int:
+    """Score what has come due, forecast what is next, and count the new forecasts.
 
     A step that fails does not stop the others. Its error is raised at the end.
     """
-    tape, added, errors = _seen_at(store, store.settled()), 0, []
+    store, added, errors = tape.store, 0, []
     for family in FORECASTERS:
         steps = {
             OUTCOMES: partial(_outcomes, tape, family),
