@@ -16,7 +16,7 @@ HOST, PORT = "127.0.0.1", 8000
 TABLE_SUFFIXES = (".csv", ".parquet", ".jsonl")
 
 
-def _day(text: str) -> date:
+def day(text: str) -> date:
     try:
         return date.fromisoformat(text)
     except ValueError:
@@ -54,10 +54,8 @@ AsOf = Annotated[
     Option("--as-of", metavar="TIME", help="Use only what was known then (UTC unless it says)."),
 ]
 Coin = Annotated[str, Option("--coin", parser=str.upper, metavar="SYMBOL", help="Such as BTC.")]
-Start = Annotated[date | None, Option("--start", parser=_day, metavar="DAY", help="First day.")]
-End = Annotated[
-    date | None, Option("--end", parser=_day, metavar="DAY", help="Last day, included.")
-]
+Start = Annotated[date | None, Option("--start", parser=day, metavar="DAY", help="First day.")]
+End = Annotated[date | None, Option("--end", parser=day, metavar="DAY", help="Last day, included.")]
 Out = Annotated[
     Path | None, Option("--out", callback=_table_path, help="A .csv, .parquet or .jsonl file.")
 ]

@@ -26,11 +26,11 @@ def shift_text(daily: pl.DataFrame, columns: Sequence[str], *, count: int) -> li
 
 
 def by_source(columns: Sequence[str]) -> dict[str, list[str]]:
-    """Group the columns of news, and those of social posts. Any other is a source of its own."""
+    """Group the columns of news, of social posts and of frames. Any other is its own source."""
     sources: dict[str, list[str]] = {}
     for name in columns:
-        source = name.partition("_")[0] if name.startswith(("news_", "social_")) else name
-        sources.setdefault(source, []).append(name)
+        grouped = name.startswith(("news_", "social_", "frames_"))
+        sources.setdefault(name.partition("_")[0] if grouped else name, []).append(name)
     return sources
 
 

@@ -69,14 +69,15 @@ def lengths(points: Points) -> Floats:
 
 
 def shared_words(words: pl.DataFrame, authors: pl.Series) -> pl.DataFrame:
-    """The `tokens` that enough authors use. A post with no author counts as one."""
+    """The `tokens` that enough authors use, or all if they are fewer. A post with no author counts as one."""
     author = authors.to_frame("author").select(pl.coalesce("author", pl.row_index().cast(str)))
     words = words.with_columns(author=author.to_series().rank("dense").gather(words["row"]))
-    shared = words.filter(pl.col("author").n_unique().over("stem") >= LEAST_AUTHORS)
+    least = min(LEAST_AUTHORS, words["author"].n_unique())
+    shared = words.filter(pl.col("author").n_unique().over("stem") >= least)
     if shared.is_empty():
         raise NotEnoughDataError(
-            f"No word is used by {LEAST_AUTHORS} authors in these posts, so there are no shared "
-            "frames to discover. Import posts by more people, or drop --clusters."
+            "The authors of these posts share no word, so there are no frames to discover. "
+            "Import more posts, or drop --clusters."
         )
     return shared
 

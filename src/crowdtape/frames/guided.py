@@ -46,6 +46,9 @@ class Guide:
     learned_until: datetime | None = None
     """When the last post was known that helped to choose the cues, if any did."""
 
+    def holds(self, texts: pl.Series) -> NDArray[np.bool_]:
+        return weigh(texts, [self.cues])[:, 0] >= 1
+
 
 @cache
 def built_in() -> dict[str, dict[str, float]]:
@@ -57,6 +60,11 @@ def built_in() -> dict[str, dict[str, float]]:
     }
 
 
+def frames() -> list[str]:
+    """The ids of the built-in frames."""
+    return [each for each in built_in() if each != NONE]
+
+
 def assign(texts: pl.Series, guides: Sequence[Guide] = ()) -> pl.DataFrame:
     """Each text's `frame`, and its `fit`: how far that frame leads the next. `guides` come first."""
     ids = [*built_in(), *(guide.id for guide in guides)]
@@ -65,8 +73,8 @@ def assign(texts: pl.Series, guides: Sequence[Guide] = ()) -> pl.DataFrame:
     ours[:, ids.index(NONE)] = ours[:, ids.index(NONE)].clip(min=LEAST_WEIGHT - 0.5)
     theirs[:] = np.where(theirs >= 1, theirs + ours.max(axis=1, keepdims=True, initial=0), 0)
     ranked = np.sort(weights, axis=1)
-    frames = pl.Series(ids).gather(weights.argmax(axis=1))
-    return pl.DataFrame({"frame": frames, "fit": ranked[:, -1] - ranked[:, -2]})
+    chosen = pl.Series(ids).gather(weights.argmax(axis=1))
+    return pl.DataFrame({"frame": chosen, "fit": ranked[:, -1] - ranked[:, -2]})
 
 
 def weigh(texts: pl.Series, frames: Sequence[Mapping[str, float]]) -> NDArray[np.float64]:

@@ -1,5 +1,6 @@
 """Scored posts or articles -> volume and sentiment, a row for each covered period."""
 
+from collections.abc import Sequence
 from datetime import timedelta
 
 import polars as pl
@@ -39,6 +40,19 @@ def text_signals(
             which is what a backtest needs. A text that has only a date then counts in the period
             in which it became known.
     """
+    table = summarise(texts, coverage, _measures(neutral_band), span=span, late=late)
+    return table.with_columns(pl.col("volume").fill_null(0))
+
+
+def summarise(
+    texts: pl.LazyFrame,
+    coverage: pl.DataFrame,
+    measures: Sequence[pl.Expr],
+    *,
+    span: timedelta,
+    late: bool,
+) -> pl.DataFrame:
+    """`text_signals` with any `measures` of a period's texts."""
     published, known = pl.col("published_at"), pl.col("known_at")
     moved = pl.lit(not late) & (known - published == DAY)
     period = pl.when(moved).then(known - timedelta(microseconds=1)).otherwise(published)
@@ -47,7 +61,7 @@ def text_signals(
         texts = texts.filter(known <= pl.col("period_start") + span)
     counted = (
         texts.group_by("period_start")
-        .agg(*_measures(neutral_band), pl.col("moved").any(), last_known=known.max())
+        .agg(*measures, pl.col("moved").any(), last_known=known.max())
         .collect(engine="streaming")
     )
     covered = _covered(coverage, span=span, late=late)
@@ -55,12 +69,11 @@ def text_signals(
         counted.join(covered, on="period_start", how="full", coalesce=True)
         .filter(pl.col("moved") | pl.col("covered_at").is_not_null())
         .with_columns(
-            pl.col("volume").fill_null(0),
             # Sums run in no fixed order, which shows in the last bits.
-            pl.col(MEASURES[1:]).round(10),
+            pl.col(pl.Float64).round(10),
             known_at=pl.max_horizontal(pl.col("period_start") + span, "last_known", "covered_at"),
         )
-        .select("period_start", "known_at", *MEASURES)
+        .select("period_start", "known_at", *counted.columns[1:-2])
         .sort("period_start")
     )
 

@@ -21,7 +21,7 @@ def posts(
         tape.posts(coin=coin and coin.upper(), start=first, end=last)
         .sort("published_at", "id")
         .select(
-            _shown("id"),
+            shown("id"),
             *("published_at", "known_at", "author", "text", "coins", "sentiment", "scorer"),
             *("network", "account_type", "repost_of", *COUNTS, "counts_read_at"),
         )
@@ -56,7 +56,7 @@ def articles(
 def links(tape: Tape) -> pl.LazyFrame:
     """Each link in each post, by time."""
     rows = tape.scan(LINKS).sort("published_at", "post_id", "article_id")
-    return rows.select(*LINKS.columns).with_columns(_shown("post_id"))
+    return rows.select(*LINKS.columns).with_columns(shown("post_id"))
 
 
 def candles(
@@ -90,5 +90,6 @@ def _as_stored(tape: Tape, table: Table) -> pl.LazyFrame:
     return tape.scan(table).select("origin", *table.columns).sort(table.key)
 
 
-def _shown(name: str) -> pl.Expr:
+def shown(name: str) -> pl.Expr:
+    """A column of posts' ids, as users know them."""
     return pl.col(name).str.replace(f"{OWN_ID}[0-9a-f]{{20}}$", "")

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import date, datetime, timedelta
+from datetime import date, datetime
 
 import numpy as np
 import polars as pl
@@ -14,7 +14,10 @@ from crowdtape.records import DAY
 from crowdtape.signals.moves import MOVES, THRESHOLD, day_moves
 from crowdtape.signals.prices import price_signals
 from crowdtape.store.store import Store
-from crowdtape.studies.framing import Framing, Scope, editing, framing
+from crowdtape.studies.frames_posts import Scope as Scope
+from crowdtape.studies.frames_posts import Span
+from crowdtape.studies.frames_signals import LEAST_POSTS
+from crowdtape.studies.framing import Framing, editing, framing
 from crowdtape.studies.markets import choose_market
 from crowdtape.studies.signals import day_bounds
 from crowdtape.studies.tape import Market, Tape
@@ -23,13 +26,14 @@ from crowdtape.text.words import tokens
 
 MOST_POSTS = 30_000
 """Beyond this many, posts are sampled within each period and sizes are estimates."""
+MOST_COUNTED = 500_000
+"""The same, where the answer may take some seconds."""
 DEFAULT_DAYS = 30
 PERIODS = {"1d": 120, "1w": 800, "1mo": float("inf")}
 """Each length of period, and the most days for which it is the default."""
-BUSY_SHARE = 0.25
 TYPICAL_POSTS = 3
 TYPICAL_LENGTH = (50, 300)
-LEAST_DAILY_POSTS = 10
+FILES = "imported files"
 WEIGHT = pl.col("weight")
 
 
@@ -50,6 +54,7 @@ class Overview(About):
     end: date
     every: str
     posts: int
+    networks: list[str]
     frames: pl.DataFrame
     """`id`, `name`, `size`, `share`, `words`, and `typical` posts, each with its `id`, `author`,
     `published_at` and `text`. The last row is "none"."""
@@ -59,8 +64,8 @@ class Overview(About):
 
 @dataclass(frozen=True, kw_only=True)
 class Comparison(About):
-    before: tuple[date, date]
-    after: tuple[date, date]
+    before: Span
+    after: Span
     periods: pl.DataFrame
     """`period`, `start`, `end`, `days` with posts, and `posts`."""
     frames: pl.DataFrame
@@ -87,18 +92,17 @@ def overview(
     end: date | None = None,
     coin: str | None = None,
     network: str | None = None,
+    days: int = DEFAULT_DAYS,
     every: str | None = None,
     most_posts: int | None = MOST_POSTS,
 ) -> Overview:
     """Each frame's size, words and typical posts, and its share of each day, week or month.
 
-    Without `end` the range stops at the last busy day, and without `start` it is 30 days long.
+    Without `end` the range stops at the last busy day, and without `start` it is `days` long.
     """
-    scope, as_of = Scope(start=start, end=end, coin=coin, network=network), _now(tape)
-    if end is None:
-        end = _last_busy_day(tape, scope)
-        as_of = tape.as_of or min(as_of, day_bounds(end + DAY, None)[0] or as_of)
-    start = start or date.fromordinal(max(1, end.toordinal() + 1 - DEFAULT_DAYS))
+    scope = Scope(start=start, end=end, coin=coin, network=network)
+    start, end = scope.span(tape, days)
+    closed = day_bounds(None, end)[1] if scope.end is None else None
     every = every or next(name for name, most in PERIODS.items() if (end - start).days < most)
     choose(PERIODS, every, what="period")
     frames = framing(tape)
@@ -106,13 +110,14 @@ def overview(
     shares = _counts(posts, frames).with_columns(share=pl.col("size") / pl.col("posts"))
     return Overview(
         kind=frames.kind,
-        as_of=as_of,
+        as_of=tape.as_of or min(filter(None, (_now(tape), closed))),
         simulated=tape.simulated,
         notes=[*frames.notes, *_sampling(posts)],
         start=start,
         end=end,
         every=every,
         posts=round(posts["weight"].sum()),
+        networks=posts["network"].fill_null(FILES).unique().sort().to_list(),
         frames=describe(posts, frames),
         shares=shares.select(
             "period_start", "id", "name", "share", pl.col("posts").round().cast(int)
@@ -122,8 +127,8 @@ def overview(
 
 def compare(
     tape: Tape,
-    before: tuple[date, date],
-    after: tuple[date, date],
+    before: Span,
+    after: Span,
     *,
     coin: str | None = None,
     network: str | None = None,
@@ -164,6 +169,14 @@ def compare(
     )
 
 
+def halves(start: date, end: date) -> tuple[Span, Span]:
+    """A range of days as two periods to `compare`."""
+    if start >= end:
+        raise NotEnoughDataError("Two periods need two days of posts. Choose a longer range.")
+    middle = start + (end - start + DAY) // 2
+    return (start, middle - DAY), (middle, end)
+
+
 def momentum(
     tape: Tape,
     coin: str = "BTC",
@@ -178,8 +191,9 @@ def momentum(
 ) -> Momentum:
     """Each frame's share of a coin's posts on the eve of buy, hold and sell days, or on them."""
     frames = framing(tape)
-    posts = _read(tape, frames, Scope(start=start, end=end, coin=coin, network=network), "1d", None)
-    days = _counts(posts, frames).filter(pl.col("posts") >= LEAST_DAILY_POSTS)
+    scope = Scope(start=start, end=end, coin=coin, network=network)
+    posts = _read(tape, frames, scope, "1d", MOST_COUNTED)
+    days = _counts(posts, frames).filter(pl.col("posts") >= LEAST_POSTS)
     span = (days if days.height else posts)["period_start"]
     market = choose_market(
         tape, coin, venue=venue, interval=interval, start=span[0], end=span[-1] + 2 * DAY
@@ -189,7 +203,7 @@ def momentum(
     days = days.join(moves, on="period_start", maintain_order="left")
     if days.is_empty():
         raise NotEnoughDataError(
-            f"No day has both {LEAST_DAILY_POSTS} posts about {coin} and a move in the {market}. "
+            f"No day has both {LEAST_POSTS} posts about {coin} and a move in the {market}. "
             "Import posts and prices of the same days."
         )
     rows = []
@@ -202,7 +216,7 @@ def momentum(
         kind=frames.kind,
         as_of=_now(tape),
         simulated=tape.simulated,
-        notes=frames.notes,
+        notes=[*frames.notes, *_sampling(posts)],
         source=market,
         threshold=threshold,
         same_day=same_day,
@@ -211,10 +225,10 @@ def momentum(
     )
 
 
-def rename(store: Store, frame_id: str, name: str) -> None:
-    """Give a frame, known by its id or its present name, a name that outlasts refits."""
+def rename(store: Store, frame_id: str, name: str) -> str:
+    """Give a frame, known by its id or its name, a name that outlasts refits. Returns its id."""
     with editing(store) as catalog:
-        catalog.rename(frame_id, name)
+        return catalog.rename(frame_id, name)
 
 
 def describe(posts: pl.DataFrame, frames: Framing) -> pl.DataFrame:
@@ -244,15 +258,7 @@ def describe(posts: pl.DataFrame, frames: Framing) -> pl.DataFrame:
 
 
 def _read(tape: Tape, frames: Framing, scope: Scope, every: str, most: int | None) -> pl.DataFrame:
-    """Framed posts with `period_start`. Busy periods are sampled, which `weight` makes up for."""
-    posts = scope.read(tape).with_columns(period_start=pl.col("published_at").dt.truncate(every))
-    if most and posts.height > most:
-        cap = max(1, most // posts["period_start"].n_unique())
-        whole = pl.len().over("period_start")
-        weighted = posts.with_columns(weight=whole / whole.clip(upper_bound=cap))
-        drawn = pl.col("id").hash().rank("ordinal").over("period_start") <= cap
-        return frames.framed(weighted.filter(drawn))
-    return frames.framed(posts.with_columns(weight=1.0))
+    return frames.framed(scope.sample(tape, every, most))
 
 
 def _counts(posts: pl.DataFrame, frames: Framing) -> pl.DataFrame:
@@ -265,16 +271,6 @@ def _counts(posts: pl.DataFrame, frames: Framing) -> pl.DataFrame:
         .with_columns(pl.col("size").fill_null(0))
         .rename({"frame": "id"})
     )
-
-
-def _last_busy_day(tape: Tape, scope: Scope) -> date:
-    """Today while posts are coming in. Else the last day that had more than stragglers."""
-    now = _now(tape)
-    days = scope.scan(tape.at(now)).group_by(day=pl.col("published_at").dt.date()).len()
-    days = scope.some(days.sort("day").tail(30).collect())
-    if now.date() - days["day"][-1] > timedelta(days=1):
-        days = days.filter(pl.col("len") >= BUSY_SHARE * pl.col("len").quantile(0.85, "higher"))
-    return date.fromordinal(days["day"][-1].toordinal())
 
 
 def _changed_words(old: pl.DataFrame, new: pl.DataFrame) -> list[list[str]]:
@@ -296,7 +292,7 @@ def _sampling(posts: pl.DataFrame) -> list[str]:
 
 def _other_crowds(old: pl.DataFrame, new: pl.DataFrame) -> list[str]:
     one, other = (
-        posts.group_by("network").agg(WEIGHT.sum()).sort("weight")["network"][-1] or "imports"
+        posts.group_by("network").agg(WEIGHT.sum()).sort("weight")["network"][-1] or FILES
         for posts in (old, new)
     )
     note = f"Most posts are from {one} before and {other} after, so the crowds differ, too."

@@ -13,8 +13,10 @@ from crowdtape.frames.discovery import Recipe, discover, heirs
 from crowdtape.frames.features import shared_words
 from crowdtape.frames.guided import NONE, example_cues, word_cues
 from crowdtape.store.store import Store
+from crowdtape.studies.exports import shown
 from crowdtape.studies.frames import MOST_POSTS, About, describe
-from crowdtape.studies.framing import Scope, editing, framing, load_catalog, load_clusters
+from crowdtape.studies.frames_posts import Scope as Scope
+from crowdtape.studies.framing import editing, framing, load_catalog, load_clusters
 from crowdtape.studies.tape import Tape
 from crowdtape.text.cleaning import clean
 from crowdtape.text.words import tokens
@@ -28,7 +30,7 @@ LEAST_INSPECTED = 50
 @dataclass(frozen=True, kw_only=True)
 class Fitted(About):
     posts: pl.DataFrame
-    """Each post's `id`, `published_at`, `frame` by name, and `frame_id`."""
+    """Each post's `id`, `frame` by name, `frame_id` and `published_at`."""
     frames: pl.DataFrame
     """As in an `Overview`, with each frame's `coherence`."""
     coherence: float | None
@@ -60,6 +62,15 @@ def fit(tape: Tape, recipe: Recipe | None = None, *, scope: Scope = ALL, seeds: 
     elif load_catalog(tape.store).discovered:
         with editing(tape.store) as catalog:
             catalog.discovered = False
+    return _assigned(tape, posts, stability)
+
+
+def assign(tape: Tape, *, scope: Scope = ALL) -> Fitted:
+    """Assign posts to the frames in use, which stay as they are."""
+    return _assigned(tape, scope.read(tape), None)
+
+
+def _assigned(tape: Tape, posts: pl.DataFrame, stability: float | None) -> Fitted:
     frames = framing(tape)
     posts = frames.framed(posts)
     some = _sample(posts)
@@ -77,7 +88,10 @@ def fit(tape: Tape, recipe: Recipe | None = None, *, scope: Scope = ALL, seeds: 
         simulated=tape.simulated,
         notes=frames.notes,
         posts=posts.select(
-            "id", "published_at", pl.col("frame").replace_strict(frames.names), frame_id="frame"
+            shown("id"),
+            pl.col("frame").replace_strict(frames.names),
+            frame_id="frame",
+            published_at="published_at",
         ),
         frames=table,
         coherence=table.select(pl.col("coherence").mean()).item(),
@@ -86,26 +100,32 @@ def fit(tape: Tape, recipe: Recipe | None = None, *, scope: Scope = ALL, seeds: 
     )
 
 
-def add(
-    tape: Tape, name: str, *, words: Sequence[str] = (), examples: Sequence[str] = ()
-) -> list[str]:
-    """Add a guided frame that `words` or `examples` of posts describe, and return its cues.
+def add(tape: Tape, name: str, *, words: Sequence[str] = (), examples: Sequence[str] = ()) -> str:
+    """Add a guided frame that `words` or `examples` of posts describe, and say what was made.
 
     Which words of an example tell is judged against the posts on the tape.
     """
     cues, until = word_cues(words), None
     if examples:
-        posts = ALL.scan(tape).sort("published_at", "id").collect()
-        cues = example_cues(examples, _sample(posts)["text"]) | cues
-        until = max(posts["known_at"], default=None)
+        posts = ALL.sample(tape, "1y", MOST_POSTS)
+        cues = example_cues(examples, posts["text"]) | cues
+        until = max(posts["known_at"])
     if sum(cues.values()) < 1:
         raise InputError(
             f"Nothing tells the frame {name!r} from other posts. Describe it with --words, or "
             "with several --example posts that share a rare word."
         )
     with editing(tape.store) as catalog:
-        catalog.describe(name, cues, until)
-    return list(cues)
+        frame_id = catalog.describe(name, cues, until)
+    strong = [*words, *(cue for cue in cues if cues[cue] >= 1 and cue not in word_cues(words))]
+    weak = [cue for cue in cues if cues[cue] < 1]
+    said = [f"Added the frame {frame_id}."]
+    said += [f"A post is in it with any of: {', '.join(map(str.strip, strong))}."] * bool(strong)
+    said += [f"Three of these are enough: {', '.join(weak)}."] * bool(weak)
+    said += [
+        "The frames in use are discovered: `crowdtape frames fit` goes back to guided ones."
+    ] * catalog.discovered
+    return "\n".join(said)
 
 
 def remove(store: Store, frame_id: str) -> None:
@@ -116,7 +136,7 @@ def remove(store: Store, frame_id: str) -> None:
 
 def inspect(tape: Tape, *, scope: Scope = ALL) -> Inspection:
     """The thesis's checks, on a sample: the SVD map, the chi-squared test and LDA's topics."""
-    frames, posts = framing(tape), _sample(scope.read(tape))
+    frames, posts = framing(tape), scope.sample(tape, "1y", MOST_POSTS)
     posts = frames.framed(posts.filter(clean(posts["text"]).is_first_distinct()))
     if posts.height < LEAST_INSPECTED:
         raise NotEnoughDataError(

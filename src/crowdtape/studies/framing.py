@@ -1,58 +1,23 @@
-"""The frames that a store uses at one moment, and posts read with their frames."""
+"""The frames that a store uses at one moment, and the catalog that they are kept in."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import date
 from functools import partial
 
 import polars as pl
 from pydantic import ValidationError
 
-from crowdtape.errors import NotEnoughDataError, StoreError
+from crowdtape.errors import StoreError
 from crowdtape.frames import guided
 from crowdtape.frames.catalog import Catalog, Fit
 from crowdtape.frames.discovery import Clusters
 from crowdtape.frames.guided import NONE
-from crowdtape.records import POSTS
 from crowdtape.store.store import Store
-from crowdtape.studies.signals import day_bounds
 from crowdtape.studies.tape import Tape
 
 CATALOG = "models/frames.json"
 TEXTS_AT_ONCE = 100_000
-
-
-@dataclass(frozen=True, kw_only=True)
-class Scope:
-    """Which posts to read. By default, all. Both days are included."""
-
-    start: date | None = None
-    end: date | None = None
-    coin: str | None = None
-    network: str | None = None
-
-    def scan(self, tape: Tape) -> pl.LazyFrame:
-        first, last = day_bounds(self.start, self.end)
-        posts = tape.tagged(POSTS, start=first, end=last)
-        posts = (
-            posts.filter(pl.col("coins").list.contains(self.coin.upper())) if self.coin else posts
-        )
-        posts = posts.filter(network=self.network.lower()) if self.network else posts
-        return posts.select("id", "published_at", "known_at", "network", "author", "text")
-
-    def read(self, tape: Tape) -> pl.DataFrame:
-        """The posts in the order of their publication. There is at least one."""
-        return self.some(self.scan(tape).sort("published_at", "id").collect())
-
-    def some(self, posts: pl.DataFrame) -> pl.DataFrame:
-        if posts.is_empty():
-            limits = {"about": self.coin, "on": self.network, "from": self.start, "to": self.end}
-            which = "".join(f" {word} {limit}" for word, limit in limits.items() if limit)
-            raise NotEnoughDataError(
-                f"No posts are known{which}. Ask for others, or add some with `crowdtape import`."
-            )
-        return posts
 
 
 @dataclass(frozen=True)
@@ -83,7 +48,7 @@ def framing(tape: Tape) -> Framing:
     if fit := catalog.fit_at(tape.as_of):
         return discovered(tape.store, catalog, fit)
     guides = catalog.guides_at(tape.as_of)
-    ids = [*(each for each in guided.built_in() if each != NONE), *(g.id for g in guides), NONE]
+    ids = [*guided.frames(), *(guide.id for guide in guides), NONE]
     late = "The discovered frames learned from later posts, so these are the guided ones."
     return Framing(
         "guided",

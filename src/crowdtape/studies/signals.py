@@ -10,11 +10,12 @@ from crowdtape.errors import InputError, NotEnoughDataError
 from crowdtape.records import ARTICLES, DAY, POSTS, TIME
 from crowdtape.signals.prices import length, price_signals, repair
 from crowdtape.signals.texts import MEASURES, text_signals
+from crowdtape.studies.frames_signals import frame_signals
 from crowdtape.studies.markets import choose_market
 from crowdtape.studies.tape import Market, Tape
 
 SIDES = {"news": ARTICLES, "social": POSTS}
-TEXT_PREFIXES = ("news_", "social_", "series_")
+TEXT_PREFIXES = ("news_", "social_", "series_", "frames_")
 NO_CANDLES = pl.DataFrame(
     schema={"opened_at": TIME, "known_at": TIME}
     | dict.fromkeys(("open", "high", "low", "close", "volume"), pl.Float64)
@@ -49,17 +50,19 @@ def daily_signals(
     start: date | None = None,
     end: date | None = None,
     scorers: Mapping[str, str] | None = None,
+    frames: bool = False,
 ) -> Signals:
     """For models: a row for each day with prices, holding only what was known at that day's end.
 
     `start` and `end` are the days of interest, by which the candles are chosen. The table holds
     all history up to `end`. `scorers` replaces the store's scorer of "news" or "social".
+    `frames` adds each frame's share of the posts.
     """
     first, last = day_bounds(start, end)
     market = choose_market(tape, coin, venue=venue, interval=interval, start=first, end=last)
     if DAY % length(market.interval):
         raise NotEnoughDataError(f"{market} do not add up to days. Import daily or finer ones.")
-    signals = _assemble(tape, coin, market, DAY, None, last, scorers or {}, late=False)
+    signals = _assemble(tape, coin, market, DAY, None, last, scorers or {}, frames, late=False)
     days = signals.candles["opened_at"].dt.truncate(DAY)
     table = signals.table.filter(pl.col("period_start").is_between(days[0], days[-1]))
     return Signals(table, signals.candles, market, signals.scorers)
@@ -74,6 +77,7 @@ def period_signals(
     interval: str | None = None,
     start: date | None = None,
     end: date | None = None,
+    frames: bool = False,
 ) -> Signals:
     """For people: each period from `start` to `end` with all that is known of it, prices or not.
 
@@ -89,7 +93,7 @@ def period_signals(
         if venue or interval:
             raise
         market = None
-    return _assemble(tape, coin, market, span, first, last, {}, late=True)
+    return _assemble(tape, coin, market, span, first, last, {}, frames, late=True)
 
 
 def day_bounds(start: date | None, end: date | None) -> tuple[datetime | None, datetime | None]:
@@ -110,6 +114,7 @@ def _assemble(
     first: datetime | None,
     last: datetime | None,
     models: Mapping[str, str],
+    frames: bool,
     *,
     late: bool,
 ) -> Signals:
@@ -121,14 +126,17 @@ def _assemble(
         texts, scoring = tape.texts(
             table, coin=coin.upper(), model=models.get(side), start=first, end=last
         )
+        heard = tape.coverage(table, start=first, end=last)
         part = text_signals(
             texts,
-            tape.coverage(table, start=first, end=last),
+            heard,
             span=span,
             neutral_band=scoring.neutral_band if scoring else 0,
             late=late,
         )
         parts.append(part.rename({name: f"{side}_{name}" for name in MEASURES}))
+        if frames and table is POSTS:
+            parts.append(frame_signals(tape.store, texts, heard, span=span, late=late))
         if scoring and part.height:
             scorers[side] = scoring.model
     table_ = _side_by_side([*parts, *_series(tape, span)], span)

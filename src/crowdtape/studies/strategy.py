@@ -51,9 +51,10 @@ def backtest(
 ) -> StrategyBacktest:
     """Compare indicators, text and both with buy-and-hold, from `start` to `end` inclusive.
 
-    `text` names the sources to read: "news", "social" or a series. By default all are read.
+    `text` names the sources to read: "news", "social", "frames" or a series. By default all but
+    frames are read.
     """
-    signals = history(tape, coin, start=start, end=end, venue=venue, interval=interval)
+    signals = history(tape, coin, start=start, end=end, venue=venue, interval=interval, text=text)
     columns = _text_columns(signals, text)
     scorers = {side: name for side, name in signals.scorers.items() if side in by_source(columns)}
     dates = (load_scorer(name).trained_until for name in scorers.values())
@@ -83,7 +84,7 @@ def bot_signals(
     interval: str | None = None,
 ) -> BotSignals:
     """The backtest's positions and the text behind them, dated for candles of `timeframe`."""
-    signals = history(tape, coin, start=start, end=end, venue=venue, interval=interval)
+    signals = history(tape, coin, start=start, end=end, venue=venue, interval=interval, text=text)
     columns = _text_columns(signals, text)
     decisions = decide(signals.table, columns, start=start, end=end, rules=rules)
     return BotSignals(for_candles(decisions, timeframe), signals.source, tape.simulated)
@@ -97,6 +98,7 @@ def history(
     end: date | None,
     venue: str | None,
     interval: str | None,
+    text: Sequence[str] | None = None,
 ) -> Signals:
     """Daily signals from candles that are chosen by the days before `start` alone.
 
@@ -110,7 +112,10 @@ def history(
         early = choose_market(tape, coin, venue=venue, interval=interval, start=first, end=opening)
         reach = min(filter(None, (runs[market][1], last)))
         market = early if runs[early][1] + DAY > reach else market
-    return daily_signals(tape, coin, venue=market.venue, interval=market.interval, end=end)
+    frames = "frames" in (text or ())
+    return daily_signals(
+        tape, coin, venue=market.venue, interval=market.interval, end=end, frames=frames
+    )
 
 
 def _text_columns(signals: Signals, wanted: Sequence[str] | None) -> list[str]:

@@ -7,6 +7,7 @@ from datetime import date
 import polars as pl
 
 from crowdtape.errors import CrowdtapeError, NotEnoughDataError, choose
+from crowdtape.evaluation.placebos import by_source
 from crowdtape.studies.markets import markets
 from crowdtape.studies.signals import SIDES, daily_signals
 from crowdtape.studies.tape import Market, Tape
@@ -24,7 +25,7 @@ class Inputs:
     venue: str | None = None
     interval: str | None = None
     text: Sequence[str] | None = None
-    """Of "news", "social" and the names of series. Empty, or "none", for prices alone."""
+    """Of "news", "social", "frames" and names of series. Empty, or "none", for prices alone."""
     scorer: str | None = None
     """For news and posts alike, in place of the model's own choice or the store's."""
 
@@ -64,6 +65,7 @@ def load(
             start=start,
             end=end,
             scorers=scorers,
+            frames="frames" in (inputs.text or ()),
         )
         history = _only(History(found.table, found.candles), inputs.text)
         used = {side: name for side, name in found.scorers.items() if side in history.sources}
@@ -115,8 +117,10 @@ def _listed(days: pl.Series) -> str:
 def _only(history: History, wanted: Sequence[str] | None) -> History:
     if wanted is None:
         return history
-    named = {source.removeprefix("series_"): source for source in history.sources} | {NO_TEXT: ""}
-    return history.reading([choose(named, name, what="text source") for name in wanted])
+    groups = by_source(history.sources)
+    named = {name.removeprefix("series_"): group for name, group in groups.items()} | {NO_TEXT: []}
+    chosen = (choose(named, name, what="text source") for name in wanted)
+    return history.reading([source for group in chosen for source in group])
 
 
 def _is_installed(scorer: str) -> bool:

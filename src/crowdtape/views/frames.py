@@ -3,18 +3,17 @@
 import html
 import textwrap
 from collections.abc import Iterable, Mapping
+from functools import singledispatch
 from itertools import cycle
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import plotly.graph_objects as go
 
 from crowdtape.frames.guided import NONE
 from crowdtape.signals.moves import MOVES
 from crowdtape.studies.frames import About, Comparison, Momentum, Overview
+from crowdtape.studies.frames_fit import Inspection
 from crowdtape.views.theme import BLUE, COLOURS, GREEN, GREY, RED, faded, figure
-
-if TYPE_CHECKING:
-    from crowdtape.studies.frames_fit import Inspection
 
 PERIODS = {"1d": "day", "1w": "week", "1mo": "month"}
 LEGEND_BELOW = {"y": 0, "yanchor": "bottom", "yref": "container", "traceorder": "normal"}
@@ -27,6 +26,13 @@ def colours(ids: Iterable[str]) -> dict[str, str]:
     return {each: faded(GREY, 0.45) if each == NONE else next(palette) for each in ids}
 
 
+@singledispatch
+def chart_of(result: About) -> go.Figure:
+    """The chart that goes with a result."""
+    raise TypeError(f"A {type(result).__name__} has no chart.")
+
+
+@chart_of.register
 def shares_chart(result: Overview) -> go.Figure:
     """Each frame's share of each period, over the number of posts. Silent periods stay empty."""
     chart = figure(
@@ -47,6 +53,7 @@ def shares_chart(result: Overview) -> go.Figure:
     return chart.add_bar(x=periods, y=rows["posts"].to_list(), yaxis="y2", **volume)
 
 
+@chart_of.register
 def comparison_chart(result: Comparison) -> go.Figure:
     """Each frame's share of the posts in the two periods."""
     sides = {
@@ -56,6 +63,7 @@ def comparison_chart(result: Comparison) -> go.Figure:
     return _grouped(result, "Share of posts in each period", sides)
 
 
+@chart_of.register
 def momentum_chart(result: Momentum) -> go.Figure:
     """Each frame's mean daily share, by what the price did."""
     kinds = {
@@ -66,7 +74,8 @@ def momentum_chart(result: Momentum) -> go.Figure:
     return _grouped(result, f"Share of posts {when} each kind of day", kinds)
 
 
-def map_chart(result: "Inspection") -> go.Figure:
+@chart_of.register
+def map_chart(result: Inspection) -> go.Figure:
     """Posts along the two main directions of their words."""
     axis = {"showticklabels": False}
     chart = figure(

@@ -9,7 +9,7 @@ import polars as pl
 from crowdtape.errors import InputError
 
 DAY = timedelta(days=1)
-TEXT_PREFIXES = ("news_", "social_", "series_")
+TEXT_PREFIXES = ("news_", "social_", "series_", "frames_")
 LEAST_VARIANCE = 1e-10
 """Stands in for a variance of zero, which has no logarithm."""
 LONGEST_HORIZON = 365
@@ -42,7 +42,7 @@ class History:
 
     @property
     def sources(self) -> list[str]:
-        """Those of `news`, `social` and `series_<name>` that have any value."""
+        """Those of `news`, `social`, `series_<name>` and `frames_<id>` that have any value."""
         filled = [name for name in self.text_columns if self.daily[name].count()]
         return sorted(set(map(_source_of, filled)))
 
@@ -91,7 +91,8 @@ def check_horizon(horizon: int) -> None:
 
 
 def is_series(source: str) -> bool:
-    return source.startswith("series_")
+    """Whether it is one value a day: a user's series, or a frame's share."""
+    return source.startswith(("series_", "frames_"))
 
 
 def tone(source: str) -> pl.Expr:

@@ -14,13 +14,16 @@ from fastapi.responses import FileResponse, HTMLResponse
 from fastapi.staticfiles import StaticFiles
 from pydantic import ValidationError
 
+from crowdtape.errors import CrowdtapeError
 from crowdtape.store.store import Store
+from crowdtape.studies.frames import rename
 from crowdtape.studies.tape import Tape
 from crowdtape.views.html import environment
-from crowdtape.web.answers import Answers
+from crowdtape.web.answers import STATUS, Answers
 from crowdtape.web.guard import Guard
 from crowdtape.web.pages import PAGES, PANELS, Address, Page
 from crowdtape.web.panel import Answer, Panel
+from crowdtape.web.panels.frames import Renaming
 
 SECONDS_FOR_A_PAGE = 3
 """After this a page is sent with the panels that are ready, and fills in the rest by itself."""
@@ -38,6 +41,16 @@ def create_app(store: Store, *, token: str | None = None) -> FastAPI:
         route(_api(panel, answers))
     for page in PAGES:
         app.get(page.path, include_in_schema=False)(_page(page, answers))
+
+    @app.post("/api/frames/rename")
+    async def rename_frame(change: Renaming) -> Renaming:
+        """Give a frame a name that outlasts refits."""
+        try:
+            frame_id = await asyncio.to_thread(rename, store, change.id, change.name)
+        except CrowdtapeError as error:
+            raise HTTPException(STATUS.get(type(error), 503), str(error)) from None
+        answers.forget()
+        return Renaming(id=frame_id, name=change.name)
 
     @app.get("/api/health")
     def health() -> dict[str, object]:

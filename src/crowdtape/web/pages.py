@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from crowdtape.web.panel import Panel
-from crowdtape.web.panels import market, record, sources, stories
+from crowdtape.web.panels import frames, market, record, sources, stories
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,7 @@ PAGES = (
         "market.html",
         (market.SIGNALS, market.VOLATILITY, market.ATTENTION, market.BACKTEST),
     ),
+    Page("/frames", "Frames", "frames.html", (frames.FRAMES, frames.CHANGE)),
     Page("/record", "Track record", "record.html", (record.RECORD,)),
     Page("/sources", "Sources", "sources.html", (sources.STORED,)),
 )

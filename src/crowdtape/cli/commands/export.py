@@ -91,6 +91,7 @@ def signals(
     coin: Coin = "BTC",
     out: Out = None,
     every: Annotated[str, Option(help="The length of a period, such as 1h.")] = "1d",
+    frames: Annotated[bool, Option("--frames", help="Add each frame's share of posts.")] = False,
     venue: Venue = None,
     interval: Interval = None,
     start: Start = None,
@@ -104,7 +105,7 @@ def signals(
 
     tape = open_tape(store, as_of)
     found = period_signals(
-        tape, coin, every=every, venue=venue, interval=interval, start=start, end=end
+        tape, coin, every=every, venue=venue, interval=interval, start=start, end=end, frames=frames
     )
     say(f"Using {found.source}." if found.source else f"There are no {coin} prices.")
     _give(tape, found.table, out, json)

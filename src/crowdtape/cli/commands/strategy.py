@@ -25,7 +25,7 @@ app = typer.Typer(help="Backtest trading on indicators and text. No orders are p
 Model = Annotated[str, Option(help="both, indicators, text or buy-and-hold.")]
 Text = Annotated[
     list[str] | None,
-    Option(metavar="SOURCE", help="Read only news, social or a series by name. May be repeated."),
+    Option(metavar="SOURCE", help="Read only news, social, frames or a series. May be repeated."),
 ]
 ROWS_SHOWN = 10
 

@@ -29,7 +29,7 @@ Model = Annotated[str | None, Option(help=f"One of: {NAMES}.".replace("[", r"\["
 Horizon = Annotated[int, Option(help="Days ahead that each forecast covers.")]
 Text = Annotated[
     list[str] | None,
-    Option(metavar="SOURCE", help="Read only news, social, a series by name, or none. Repeatable."),
+    Option(metavar="SOURCE", help="Read only news, social, frames, a series or none. Repeatable."),
 ]
 Scorer = Annotated[str | None, Option(help="Score all text with this, whatever the model.")]
 Chart = Annotated[Path | None, Option(help="Write the chart to this HTML file.")]

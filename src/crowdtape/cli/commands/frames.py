@@ -1,0 +1,240 @@
+"""`crowdtape frames`."""
+
+from datetime import date
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from crowdtape.cli import frames_output as output
+from crowdtape.cli.options import (
+    AsOf,
+    Coin,
+    End,
+    Interval,
+    Json,
+    Out,
+    Start,
+    Store,
+    Venue,
+    day,
+    open_tape,
+)
+from crowdtape.cli.output import plain
+from crowdtape.errors import InputError
+
+app = typer.Typer(help="How crypto is being talked about, and how that has changed.")
+AnyCoin = Annotated[str | None, Option("--coin", help="Only posts about this coin.")]
+Network = Annotated[str | None, Option(help="Only posts from this network, such as twitter.")]
+Chart = Annotated[Path | None, Option(help="Write the chart to this HTML file.")]
+Period = Annotated[str | None, Option(metavar="DAY..DAY", help="Its first and last day.")]
+Frame = Annotated[str, Argument(help="The frame's id or name.")]
+
+
+@app.command()
+def fit(
+    clusters: Annotated[
+        int | None, Option(help="Discover this many frames. Without it they are guided.")
+    ] = None,
+    seed: Annotated[int, Option(help="The same seed and posts give the same frames.")] = 0,
+    method: Annotated[str | None, Option(help="kmeans (the default) or dec.")] = None,
+    features: Annotated[
+        str | None, Option(help="contexts (the default), bow, tfidf or embeddings.")
+    ] = None,
+    seeds: Annotated[int, Option(min=1, help="Discoveries that stability is measured over.")] = 3,
+    out: Out = None,
+    coin: AnyCoin = None,
+    network: Network = None,
+    start: Start = None,
+    end: End = None,
+    as_of: AsOf = None,
+    store: Store = None,
+    json: Json = False,
+) -> None:
+    """Choose the store's frames, guided or discovered, and give each post its frame."""
+    from crowdtape.cli.progress import progress_bar
+    from crowdtape.frames.discovery import Recipe
+    from crowdtape.studies import frames_fit
+
+    how = {name: value for name, value in (("method", method), ("features", features)) if value}
+    if how and clusters is None:
+        raise InputError("--method and --features discover frames. Say how many with --clusters.")
+    recipe = None if clusters is None else Recipe(clusters=clusters, seed=seed, **how)
+    scope = frames_fit.Scope(start=start, end=end, coin=coin, network=network)
+    with progress_bar("Finding frames"):
+        result = frames_fit.fit(open_tape(store, as_of), recipe, scope=scope, seeds=seeds)
+    output.fitted(result, out, json)
+
+
+@app.command()
+def assign(
+    out: Out = None,
+    coin: AnyCoin = None,
+    network: Network = None,
+    start: Start = None,
+    end: End = None,
+    as_of: AsOf = None,
+    store: Store = None,
+    json: Json = False,
+) -> None:
+    """Give each post one of the frames in use, with no refit."""
+    from crowdtape.cli.progress import progress_bar
+    from crowdtape.studies import frames_fit
+
+    scope = frames_fit.Scope(start=start, end=end, coin=coin, network=network)
+    with progress_bar("Reading posts"):
+        result = frames_fit.assign(open_tape(store, as_of), scope=scope)
+    output.fitted(result, out, json)
+
+
+@app.command()
+def show(
+    start: Start = None,
+    end: End = None,
+    every: Annotated[str | None, Option(help="1d, 1w or 1mo; by default, to suit.")] = None,
+    out: Out = None,
+    chart: Chart = None,
+    coin: AnyCoin = None,
+    network: Network = None,
+    as_of: AsOf = None,
+    store: Store = None,
+    json: Json = False,
+) -> None:
+    """Each frame's size, words and typical posts, by default over 30 days. --out takes shares."""
+    from crowdtape.studies import frames
+
+    result = frames.overview(
+        open_tape(store, as_of),
+        start=start,
+        end=end,
+        coin=coin,
+        network=network,
+        every=every,
+        most_posts=frames.MOST_COUNTED,
+    )
+    output.overview(result, out, chart, json)
+
+
+@app.command()
+def compare(
+    before: Period = None,
+    after: Period = None,
+    out: Out = None,
+    chart: Chart = None,
+    coin: AnyCoin = None,
+    network: Network = None,
+    as_of: AsOf = None,
+    store: Store = None,
+    json: Json = False,
+) -> None:
+    """What changed between two periods: by default, the halves of the last 30 days."""
+    from crowdtape.studies import frames
+
+    tape, scope = open_tape(store, as_of), frames.Scope(coin=coin, network=network)
+    if before or after:
+        periods = _period("--before", before), _period("--after", after)
+    else:
+        periods = frames.halves(*scope.span(tape, frames.DEFAULT_DAYS))
+    result = frames.compare(
+        tape, *periods, coin=coin, network=network, most_posts=frames.MOST_COUNTED
+    )
+    output.comparison(result, out, chart, json)
+
+
+@app.command()
+def momentum(
+    coin: Coin = "BTC",
+    start: Start = None,
+    end: End = None,
+    threshold: Annotated[float, Option(help="The move that makes a buy or sell day.")] = 0.05,
+    same_day: Annotated[
+        bool, Option("--same-day", help="Set posts against their own day's move, not the next.")
+    ] = False,
+    out: Out = None,
+    chart: Chart = None,
+    network: Network = None,
+    venue: Venue = None,
+    interval: Interval = None,
+    as_of: AsOf = None,
+    store: Store = None,
+    json: Json = False,
+) -> None:
+    """Each frame's share on the eve of buy, hold and sell days, with a test that counts days."""
+    from crowdtape.studies import frames
+
+    result = frames.momentum(
+        open_tape(store, as_of),
+        coin,
+        start=start,
+        end=end,
+        network=network,
+        threshold=threshold,
+        same_day=same_day,
+        venue=venue,
+        interval=interval,
+    )
+    output.momentum(result, out, chart, json)
+
+
+@app.command()
+def inspect(
+    out: Out = None,
+    chart: Chart = None,
+    coin: AnyCoin = None,
+    network: Network = None,
+    start: Start = None,
+    end: End = None,
+    as_of: AsOf = None,
+    store: Store = None,
+    json: Json = False,
+) -> None:
+    """The chi-squared test of words, LDA's topics, and the SVD map, which --out takes."""
+    from crowdtape.studies import frames_fit
+
+    scope = frames_fit.Scope(start=start, end=end, coin=coin, network=network)
+    output.inspection(frames_fit.inspect(open_tape(store, as_of), scope=scope), out, chart, json)
+
+
+@app.command()
+def add(
+    name: Annotated[str, Argument(help="What to call it. Given again, it is replaced.")],
+    words: Annotated[
+        list[str] | None,
+        Option(help="Words or phrases with commas between; a last * is any ending. Repeatable."),
+    ] = None,
+    example: Annotated[list[str] | None, Option(help="A post that fits. Repeatable.")] = None,
+    as_of: AsOf = None,
+    store: Store = None,
+) -> None:
+    """Describe a guided frame of your own."""
+    from crowdtape.studies import frames_fit
+
+    listed = [word for some in words or () for word in some.split(",") if word.strip()]
+    said = frames_fit.add(open_tape(store, as_of), name, words=listed, examples=example or ())
+    print(plain(said))
+
+
+@app.command()
+def remove(frame: Frame, store: Store = None) -> None:
+    """Remove a frame that you added."""
+    from crowdtape.studies import frames_fit
+
+    frames_fit.remove(open_tape(store).store, frame)
+    print(plain(f"Removed {frame}."))
+
+
+@app.command()
+def rename(frame: Frame, name: str, store: Store = None) -> None:
+    """Give a frame a name that outlasts refits."""
+    from crowdtape.studies import frames
+
+    frame_id = frames.rename(open_tape(store).store, frame, name)
+    print(plain(f"The frame {frame_id} is now called {name}."))
+
+
+def _period(option: str, text: str | None) -> tuple[date, date]:
+    first, dots, last = (text or "").partition("..")
+    if not dots:
+        raise InputError(f"Give {option} a first and last day, like 2020-03-01..2020-05-31.")
+    return day(first), day(last)
