@@ -35,24 +35,33 @@ def read_signal(
     time: str | None = None,
     timezone: str | None = None,
 ) -> pl.DataFrame:
-    """A file's `values`, by default its first numbers, and the `known_at` of each row.
+    """A file as a `dated_signal`."""
+    raw = read_table(path)
+    with naming(Path(path)):
+        return dated_signal(raw, values=values, time=time, timezone=timezone)
+
+
+def dated_signal(
+    raw: pl.DataFrame,
+    *,
+    values: Sequence[str] = (),
+    time: str | None = None,
+    timezone: str | None = None,
+) -> pl.DataFrame:
+    """The `values` of a table of text, by default its first numbers, and each row's `known_at`.
 
     Times are read as an import reads them, except that midnight in a `known_at` column means
     midnight. A row that has only a date is known when that day ends.
     """
-    raw = read_table(path)
     time = time or ("known_at" if "known_at" in raw.columns else None)
-    with naming(Path(path)):
-        reading = _recognise(raw, time, next(iter(values), None))
-        rows = to_series(reading.fields(raw), StampReader(timezone), now=datetime.now(UTC))
-        exact = ~pl.col("date_only") & (time == "known_at")
-        known_at = rows.select(
-            pl.when(exact).then("published_at").otherwise("known_at")
-        ).to_series()
-        for row in known_at.is_null().arg_true().head(1):
-            raise InputError(f"the time of row {row + 1} cannot be read. Mend or remove that row.")
-        names = dict.fromkeys(values or [reading.places["value"][0][0]])
-        read = [numbers(choose(raw.to_dict(), name, what="column")) for name in names]
+    reading = _recognise(raw, time, next(iter(values), None))
+    rows = to_series(reading.fields(raw), StampReader(timezone), now=datetime.now(UTC))
+    exact = ~pl.col("date_only") & (time == "known_at")
+    known_at = rows.select(pl.when(exact).then("published_at").otherwise("known_at")).to_series()
+    for row in known_at.is_null().arg_true().head(1):
+        raise InputError(f"the time of row {row + 1} cannot be read. Mend or remove that row.")
+    names = dict.fromkeys(values or [reading.places["value"][0][0]])
+    read = [numbers(choose(raw.to_dict(), name, what="column")) for name in names]
     return pl.DataFrame(read).with_columns(known_at=known_at)
 
 

@@ -41,8 +41,12 @@ def faded(colour: str, opacity: float) -> str:
 
 def save_chart(chart: go.Figure, path: Path) -> None:
     """Write one HTML file that needs no network."""
+    save_page(chart.to_html(include_plotlyjs=True, config={"displaylogo": False}), path)
+
+
+def save_page(html: str, path: Path) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        chart.write_html(path, include_plotlyjs=True, config={"displaylogo": False})
+        path.write_text(html, encoding="utf-8")
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error}. Choose another place.") from error
