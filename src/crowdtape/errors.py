@@ -22,6 +22,10 @@ class StoreError(CrowdtapeError):
     """The store cannot be opened or written."""
 
 
+class ClusterError(CrowdtapeError):
+    """The cluster cannot be reached, or cannot do the work."""
+
+
 def choose(table: Mapping[str, T], name: str, *, what: str) -> T:
     """Look `name` up in `table`, or say which names there are."""
     if name not in table:

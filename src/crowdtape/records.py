@@ -33,6 +33,10 @@ class Table:
     personal: tuple[str, ...] = ()
     """The columns that name a post or its author. Erasure goes by them."""
 
+    def __reduce__(self) -> str:
+        """In another process, it is that process's table of this name."""
+        return self.name.upper()
+
     @property
     def schema(self) -> pl.Schema:
         return pl.Schema({**self.columns, "origin": pl.String, "stored_at": TIME})

@@ -5,11 +5,11 @@ import os
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import webencodings
 from platformdirs import user_config_path, user_data_path
-from pydantic import BaseModel, Field, SecretStr, ValidationError
+from pydantic import BaseModel, Field, PlainValidator, SecretStr, ValidationError
 from pydantic_settings import (
     BaseSettings,
     InitSettingsSource,
@@ -22,6 +22,13 @@ from crowdtape.errors import InputError
 
 PREFIX = "CROWDTAPE_"
 FILE_VARIABLE = f"{PREFIX}SETTINGS"
+
+
+def _place(store: object) -> Path | str:
+    """An address stays text, since a path would lose one of its slashes."""
+    if not isinstance(store, Path | str):
+        raise ValueError("Input should be a folder's path, or an address")
+    return store if "://" in str(store) else Path(store)
 
 
 class Settings(BaseSettings):
@@ -40,8 +47,10 @@ class Settings(BaseSettings):
         hide_input_in_errors=True,
     )
 
-    store: Path = Field(default_factory=lambda: user_data_path("crowdtape") / "store")
-    """The folder that holds the tables."""
+    store: Annotated[Path | str, PlainValidator(_place)] = Field(
+        default_factory=lambda: user_data_path("crowdtape") / "store"
+    )
+    """The folder that holds the tables, or s3://bucket/prefix."""
     coins: dict[str, list[str]] = {}
     """More coins to tag: each symbol, and the names that it goes by, as {WIF = ["dogwifhat"]}."""
     token: SecretStr | None = None
@@ -96,7 +105,7 @@ def _read_file() -> dict[str, Any]:
             f"{path} is not TOML: {error}. Mend that line; text needs quotes, as in "
             'track = ["BTC"].'
         ) from None
-    if isinstance(store := values.get("store"), str):
+    if isinstance(store := values.get("store"), str) and "://" not in store:
         if not store.strip():
             raise InputError(f"In {path}, store is empty. Name a folder, or remove the line.")
         values["store"] = path.absolute().parent / Path(store).expanduser()

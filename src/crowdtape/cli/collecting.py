@@ -2,7 +2,6 @@
 
 import logging
 import time
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
@@ -31,7 +30,7 @@ class _Say(logging.Handler):
 
 
 def prepare(
-    folder: Path | None, only: list[str], urls: list[str]
+    folder: str | None, only: list[str], urls: list[str]
 ) -> tuple["Store", "Config", list["Source"]]:
     """Check the settings and options, and make the sources. Nothing is contacted or written."""
     from crowdtape.service.config import Config

@@ -5,7 +5,7 @@ from datetime import date, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
+from typer import Context, Option
 
 from crowdtape.errors import InputError
 
@@ -37,6 +37,15 @@ def _use_settings(path: Path | None) -> Path | None:
     return path
 
 
+def _use_cluster(context: Context, address: str | None) -> str | None:
+    """Stay connected until the command ends."""
+    if address is not None:
+        from crowdtape.cluster import connected
+
+        context.with_resource(connected(address))
+    return address
+
+
 SettingsFile = Annotated[
     Path | None,
     Option(
@@ -46,8 +55,21 @@ SettingsFile = Annotated[
     ),
 ]
 Store = Annotated[
-    Path | None,
-    Option("--store", help="The store's folder. Else CROWDTAPE_STORE, else your data folder."),
+    str | None,
+    Option(
+        "--store",
+        metavar="PLACE",
+        help="A folder or s3://bucket/prefix. Else CROWDTAPE_STORE, else your data folder.",
+    ),
+]
+Cluster = Annotated[
+    str | None,
+    Option(
+        "--cluster",
+        metavar="ADDRESS",
+        callback=_use_cluster,
+        help="Do the heavy work on the Ray cluster at HOST:PORT, or auto.",
+    ),
 ]
 AsOf = Annotated[
     str | None,
@@ -67,7 +89,7 @@ Host = Annotated[str, Option("--host", help="Where to listen. Beyond loopback it
 Port = Annotated[int, Option("--port", min=0, max=65535, help="The dashboard's port.")]
 
 
-def open_tape(store: Path | None, as_of: str | datetime | None = None) -> "Tape":
+def open_tape(store: Path | str | None, as_of: str | datetime | None = None) -> "Tape":
     """The store that the options name, as known at `as_of`."""
     from crowdtape.studies.tape import Tape
 

@@ -37,10 +37,10 @@ def save_model(model: Model, path: Path) -> None:
         raise InputError(f"Cannot write {path}: {error}. Choose another place.") from error
 
 
-def load_model(path: Path, content: bytes | None = None) -> Model:
+def load_model(path: Path | str, content: bytes | None = None) -> Model:
     """Read what `save_model` wrote, unless its `content` is at hand."""
     try:
-        return _model(orjson.loads(content or path.read_bytes()))
+        return _model(orjson.loads(content or Path(path).read_bytes()))
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(
             f"Cannot read a popularity model from {path} ({error}). "

@@ -40,7 +40,7 @@ async def run_apart(job: Job, store: Store, config: Config, stopping: asyncio.Ev
     return result
 
 
-def _work(job: Job, root: Path, config: Config, answer: Connection) -> None:
+def _work(job: Job, root: Path | str, config: Config, answer: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
     if hasattr(os, "nice"):

@@ -1,1 +1,1 @@
-"""The tables on disk."""
+"""The tables, in a folder or in an S3 bucket."""

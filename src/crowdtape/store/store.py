@@ -1,24 +1,27 @@
-"""Delta Lake tables in one folder, written under one lock and read without it."""
+"""Delta Lake tables in one folder or bucket, written under one lock and read without it."""
 
 import copy
 import json
+import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import TypeVar
 
 import polars as pl
-from deltalake.exceptions import DeltaError
-from filelock import FileLock, Timeout
+from deltalake.exceptions import CommitFailedError, DeltaError
 
 from crowdtape.errors import StoreError
 from crowdtape.records import STATE, TIME, TOMBSTONES, Table, fingerprint
-from crowdtape.store.delta import Delta
+from crowdtape.store.address import Address, locate
+from crowdtape.store.delta import ATTEMPTS, Delta, Snapshot
+from crowdtape.store.folder import Disk, Folder
 
+T = TypeVar("T")
 FORMAT = 1
 MARKER = "crowdtape.json"
-DRAFT = ".new"
 COMMITS_BETWEEN_UPKEEP = 100
 
 
@@ -37,7 +40,7 @@ class Extent:
 
 
 class Store:
-    """The tables under `root`, which is created by the first write.
+    """The tables under `root`, a folder or s3://bucket/prefix, created by the first write.
 
     A file that has been replaced stays for `grace_hours`, for readers that are still using it.
     """
@@ -45,16 +48,22 @@ class Store:
     def __init__(
         self, root: Path | str, *, clock: Callable[[], datetime] = utc_now, grace_hours: int = 1
     ) -> None:
-        self.root = Path(root).expanduser().absolute()
+        self.root = locate(root)
         self.clock, self.grace_hours = clock, grace_hours
-        self._lock = FileLock(self.root / "write.lock")
+        self._folder = _open(self.root)
+        self._lock = self._folder.lock("write.lock")
         self._tables: dict[str, Delta] = {}
         self._stored_by: datetime | None = None
         self._check_format()
 
     @property
     def exists(self) -> bool:
-        return (self.root / MARKER).exists()
+        return self.load(MARKER) is not None
+
+    @property
+    def scratch(self) -> Path:
+        """A local folder for large passing files."""
+        return self.root if isinstance(self.root, Path) else Path(tempfile.gettempdir())
 
     def until(self, stored_by: datetime | None) -> "Store":
         """A view for reading that leaves out whatever was stored after `stored_by`."""
@@ -72,20 +81,16 @@ class Store:
     ) -> pl.LazyFrame:
         """The rows committed so far whose `table.time` is from `start` to `end`, both included."""
         with self._faults("read"):
-            files = self._delta(table).files(start, end)
-        if not files:
-            return pl.LazyFrame(schema=table.schema)
-        rows = self._delta(table).scan(files)
+            delta = self._delta(table)
+            rows = delta.scan(delta.snapshot().during(start, end))
         if self._stored_by:
             rows = rows.filter(pl.col("stored_at") <= self._stored_by)
-        if start:
-            rows = rows.filter(pl.col(table.time) >= start)
-        return rows.filter(pl.col(table.time) <= end) if end else rows
+        return _between(rows, table, start, end)
 
     def extent(self, table: Table) -> Extent:
         """What the log says of a table, with no data read."""
         with self._faults("read"):
-            files = self._delta(table).files()
+            files = self._delta(table).snapshot().files
         return Extent(
             rows=sum(file.rows for file in files),
             bytes=sum(file.size for file in files),
@@ -100,11 +105,16 @@ class Store:
         """
         if rows.is_empty():
             return pl.DataFrame(schema=table.schema)
+
+        def add(delta: Delta) -> tuple[pl.DataFrame, int | None]:
+            stamped = table.conform(rows.with_columns(stored_at=pl.lit(self.clock(), TIME)))
+            seen = delta.snapshot()
+            new = self._unburied(table, _unseen(delta, seen, stamped))
+            return new, delta.commit([new], after=seen.version) if new.height else None
+
         with self.writing():
-            rows = table.conform(rows.with_columns(stored_at=pl.lit(self.clock(), TIME)))
-            new = self._unseen(table, rows.unique(table.key, keep="first", maintain_order=True))
-            new = self._unburied(table, new)
-            if new.height and self._delta(table).commit([new]) % COMMITS_BETWEEN_UPKEEP == 0:
+            new, version = self._change(table, add)
+            if version and version % COMMITS_BETWEEN_UPKEEP == 0:
                 self.tidy(table)
         return new
 
@@ -113,25 +123,29 @@ class Store:
 
         They stay on disk until `purge`.
         """
+
+        def remove(delta: Delta) -> int:
+            version, files = delta.snapshot()
+            if holding := delta.holding(predicate, files):
+                rest = (delta.scan([file]).remove(predicate).collect() for file in holding)
+                delta.commit(rest, after=version, replacing=holding)
+            return sum(file.rows for file in files) - self.extent(table).rows
+
         if not self.exists:
             return 0
         with self.writing():
-            delta, before = self._delta(table), self.extent(table).rows
-            if files := delta.holding(predicate, delta.files()):
-                rest = (delta.scan([file]).remove(predicate).collect() for file in files)
-                delta.commit(rest, replacing=files)
-            return before - self.extent(table).rows
+            return self._change(table, remove)
 
     def tidy(self, table: Table) -> None:
         """Merge small files, and remove those that no reader should still be using."""
         with self.writing():
-            self._delta(table).compact()
-            self._delta(table).vacuum()
+            self._change(table, Delta.compact)
+            self._change(table, Delta.vacuum)
 
     def purge(self, table: Table) -> None:
         """Remove from disk now all that is not in the table. Readers must be `reopening`."""
         with self.writing():
-            self._delta(table).vacuum(at_once=True)
+            self._change(table, lambda delta: delta.vacuum(at_once=True))
 
     def get(self, name: str) -> str | None:
         """The latest value of a fact about the store itself."""
@@ -145,42 +159,48 @@ class Store:
 
     def load(self, name: str) -> bytes | None:
         """A file that `save` wrote, or None."""
-        path = self.root / name
-        return path.read_bytes() if path.exists() else None
+        with self._faults("read"):
+            return self._folder.read(name)
 
     def names(self, folder: str) -> list[str]:
         """The names of the files that `save` wrote into `folder`, in order."""
-        paths = sorted((self.root / folder).glob("*"))
-        return [f"{folder}/{path.name}" for path in paths if path.suffix != DRAFT]
+        with self._faults("read"):
+            return [f"{folder}/{name}" for name in self._folder.names(folder)]
 
     def save(self, name: str, content: bytes) -> None:
         """Write a file that is no table, such as models/volatility.json, whole or not at all."""
         with self.writing():
-            self._put(name, content)
+            self._folder.write(name, content)
 
     @contextmanager
     def writing(self) -> Iterator[None]:
         """Keep other writers out, in this process and in others. It may be nested."""
-        with self._faults("write to"):
-            self.root.mkdir(parents=True, exist_ok=True)
-            with self._lock:
-                if not self.exists:
-                    self._put(MARKER, json.dumps({"format": FORMAT}).encode())
-                yield
+        with self._faults("write to"), self._lock:
+            if not self.exists:
+                self._folder.write(MARKER, json.dumps({"format": FORMAT}).encode())
+            yield
 
     @contextmanager
     def claim(self, role: str) -> Iterator[None]:
         """Be the only process that plays `role` on this store, or refuse."""
-        with self.writing():
-            try:
-                held = FileLock(self.root / f"{role}.lock", blocking=False).acquire()
-            except Timeout:
-                raise StoreError(
-                    f"Another `crowdtape {role}` is using the store at {self.root}. "
-                    "Stop it, or choose another --store."
-                ) from None
-        with held:
+        with ExitStack() as held:
+            with self._faults("write to"):
+                try:
+                    held.enter_context(self._folder.lock(f"{role}.lock", wait=False))
+                except TimeoutError:
+                    raise StoreError(
+                        f"Another `crowdtape {role}` is using the store at {self.root}. "
+                        "Stop it, or choose another --store."
+                    ) from None
+            self.settled()  # Makes the store, so that what cannot be written fails now.
             yield
+
+    def _change(self, table: Table, change: Callable[[Delta], T]) -> T:
+        """Make a change, and work it out anew if a writer that had lost the lock came between."""
+        for _ in range(ATTEMPTS - 1):
+            with self._lock, suppress(CommitFailedError):
+                return change(self._delta(table))
+        return change(self._delta(table))
 
     @contextmanager
     def _faults(self, verb: str) -> Iterator[None]:
@@ -189,15 +209,12 @@ class Store:
         except (OSError, DeltaError) as error:
             raise StoreError(
                 f"Cannot {verb} the store at {self.root}: {error}. What was committed is safe. "
-                "Check the folder's free space and permissions, then run the command again."
+                f"{self._folder.remedy}, then run the command again."
             ) from error
 
     def _check_format(self) -> None:
-        if self.root.is_file():
-            raise StoreError(f"{self.root} is a file, and a store is a folder. Check --store.")
         try:
-            with self._faults("read"):
-                found = int(json.loads(self.load(MARKER) or b'{"format": 0}')["format"])
+            found = int(json.loads(self.load(MARKER) or b'{"format": 0}')["format"])
         except (ValueError, KeyError, TypeError):
             raise StoreError(
                 f"{self.root / MARKER} does not name a store's format. Check --store, or restore "
@@ -209,23 +226,9 @@ class Store:
                 f"{FORMAT}. Upgrade crowdtape to open it."
             )
 
-    def _put(self, name: str, content: bytes) -> None:
-        draft = self.root / f"{name}{DRAFT}"
-        draft.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_bytes(content)
-        draft.replace(self.root / name)
-
     def _delta(self, table: Table) -> Delta:
-        fresh = Delta(self.root / table.name, table, grace_hours=self.grace_hours)
+        fresh = Delta(self.root, self._folder, table, grace_hours=self.grace_hours)
         return self._tables.setdefault(table.name, fresh)
-
-    def _unseen(self, table: Table, rows: pl.DataFrame) -> pl.DataFrame:
-        start, end = table.reach(rows)
-        stored = self.until(None).scan(table, start=start, end=end).select(table.key)
-        # The batch is the small side of both joins, so memory does not grow with the store.
-        seen = stored.join(rows.lazy(), on=table.key, how="semi", nulls_equal=True)
-        repeats = seen.collect(engine="streaming")
-        return rows.join(repeats, on=table.key, how="anti", nulls_equal=True, maintain_order="left")
 
     def _unburied(self, table: Table, rows: pl.DataFrame) -> pl.DataFrame:
         if not (table.personal and rows.height and self.extent(TOMBSTONES).rows):
@@ -239,3 +242,32 @@ class Store:
         buried = self.until(None).scan(TOMBSTONES).join(marks.lazy(), on="mark")
         barred = buried.filter(pl.col("until").is_null() | (pl.col("time") <= pl.col("until")))
         return rows.remove(pl.row_index().is_in(barred.collect()["index"].implode()))
+
+
+def _open(root: Path | Address) -> Folder:
+    if isinstance(root, Address):
+        from crowdtape.store.bucket import Bucket
+
+        return Bucket(root)
+    if root.is_file():
+        raise StoreError(f"{root} is a file, and a store is a folder. Check --store.")
+    return Disk(root)
+
+
+def _unseen(delta: Delta, seen: Snapshot, rows: pl.DataFrame) -> pl.DataFrame:
+    table = delta.table
+    rows = rows.unique(table.key, keep="first", maintain_order=True)
+    start, end = table.reach(rows)
+    stored = _between(delta.scan(seen.during(start, end)), table, start, end).select(table.key)
+    # The batch is the small side of both joins, so memory does not grow with the store.
+    held = stored.join(rows.lazy(), on=table.key, how="semi", nulls_equal=True)
+    repeats = held.collect(engine="streaming")
+    return rows.join(repeats, on=table.key, how="anti", nulls_equal=True, maintain_order="left")
+
+
+def _between(
+    rows: pl.LazyFrame, table: Table, start: datetime | None, end: datetime | None
+) -> pl.LazyFrame:
+    if start:
+        rows = rows.filter(pl.col(table.time) >= start)
+    return rows.filter(pl.col(table.time) <= end) if end else rows

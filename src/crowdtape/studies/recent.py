@@ -70,7 +70,9 @@ def opening_moment(tape: Tape) -> datetime:
     return busy["day"][-1] + DAY if busy.height else now
 
 
-def keep_model(store: Store, name: str, model: Model, *, until: datetime | None = None) -> Path:
+def keep_model(
+    store: Store, name: str, model: Model, *, until: datetime | None = None
+) -> Path | str:
     """Save a model that knew nothing after `until`, to be used from then on.
 
     By default that is the next second, so that a replay finds the model that was there live.

@@ -153,7 +153,7 @@ def explore(
     print(f"Half of the first day's mentions come by hour {half}, and 90% by hour {most}.")
 
 
-def _source(curves: Path | None, store: Path | None, as_of: str | None) -> "Source":
+def _source(curves: Path | None, store: str | None, as_of: str | None) -> "Source":
     if curves and as_of:
         raise InputError("--as-of applies to a store. Leave out either it or --curves.")
     return curves or open_tape(store, as_of)

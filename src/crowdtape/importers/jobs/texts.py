@@ -22,7 +22,7 @@ class TextJob(Job):
         return load_scoring(self.store, self.table, self.options.model)
 
     def splits(self, batches: Iterable[Batch]) -> Iterator[Split]:
-        return in_time_order(super().splits(batches), scratch=self.store.root)
+        return in_time_order(super().splits(batches), scratch=self.store.scratch)
 
     def prepare(self, split: Split) -> Split:
         rows, rejects = split
