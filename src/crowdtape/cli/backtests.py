@@ -62,9 +62,9 @@ def _print(result: "StrategyBacktest", details: bool) -> None:
 
     print(plain("\n".join(_heading(result))), end="\n\n")
     summary = result.summary.with_columns(pl.col("sharpe").round(2), pl.col("turnover").round(1))
-    print_table(_percentages(summary, but=("sharpe", "turnover")), title="After costs")
+    print_table(percentages(summary, but=("sharpe", "turnover")), title="After costs")
     print()
-    print_table(_percentages(result.folds), title="Each fold")
+    print_table(percentages(result.folds), title="Each fold")
     if details and result.transforms:
         print()
         print_table(pl.DataFrame(result.transforms).drop("centre"), title="The last fold's tests")
@@ -110,7 +110,7 @@ def _remarks(result: "StrategyBacktest") -> list[str]:
     return remarks
 
 
-def _percentages(table: "pl.DataFrame", *, but: tuple[str, ...] = ()) -> "pl.DataFrame":
+def percentages(table: "pl.DataFrame", *, but: tuple[str, ...] = ()) -> "pl.DataFrame":
     import polars as pl
 
     def written(column: pl.Series) -> pl.Series:

@@ -1,0 +1,127 @@
+"""How each post leans, by a classifier that had seen only earlier days, and what that is worth."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from scipy.special import expit
+
+from crowdtape.calls.days import UNKNOWN, Days, Labels, folds
+from crowdtape.calls.features import Feature, Progress, learn, matrix, unwatched
+from crowdtape.calls.models import Classifier, Model
+from crowdtape.calls.odds import QUESTIONS, answers, logistic, to_odds
+from crowdtape.errors import NotEnoughDataError
+from crowdtape.evaluation.significance import Floats
+from crowdtape.signals.moves import MOVES
+
+LEAST_DAYS, MEMORY_DAYS = 60, 730
+LEAST_CHANCE = 0.01
+LEAST_TRIAL_DAYS, TRIAL_REFIT_DAYS, TRIAL_MEMORY_DAYS = 30, 28, 1095
+DOUBT_POSTS = 10
+"""Neutral posts counted into each day, so that a day of few posts says little."""
+PENALTY = 200
+FARTHEST = 3  # Standard deviations.
+
+
+@dataclass(frozen=True)
+class Reader:
+    """A fitted classifier of posts."""
+
+    features: dict[str, Feature]
+    classifier: Classifier
+
+    @classmethod
+    def fit(cls, model: Model, posts: pl.DataFrame, labels: Labels, *, seed: int = 0) -> "Reader":
+        """Each class weighs the same, and within a class each day, however many its posts."""
+        assert model.learner
+        day, label = pl.col("day"), pl.col("label")
+        heft = 1 / pl.len().over(day) / day.n_unique().over(label)
+        weights = posts.select(day, label=labels).select(heft / heft.mean()).to_series().to_numpy()
+        reader = cls(learn(model.features, posts, labels), model.learner(seed))
+        reader.classifier.fit(matrix(reader.features, posts), labels, sample_weight=weights)
+        return reader
+
+    def chances(self, posts: pl.DataFrame) -> Floats:
+        return np.asarray(self.classifier.predict_proba(matrix(self.features, posts)), np.float64)
+
+
+def spread(rows: NDArray[np.intp], most: int) -> NDArray[np.intp]:
+    """Up to `most` of `rows`, evenly spaced."""
+    return rows[np.linspace(0, len(rows) - 1, min(most, len(rows))).round().astype(np.intp)]
+
+
+def post_leans(
+    model: Model, days: Days, posts: pl.DataFrame, *, seed: int = 0, progress: Progress = unwatched
+) -> pl.DataFrame:
+    """`posts` with their log-odds on each of `QUESTIONS`, less those that nothing could read yet.
+
+    A classifier needs 60 days of posts, with a day of each class among them.
+    """
+    rows, labels = days.table["day"].search_sorted(posts["day"]).to_numpy(), days.labels
+    teaches = np.isin(np.arange(len(labels)), rows) & (labels != UNKNOWN)
+    plan = list(folds(teaches, least=LEAST_DAYS, step=model.refit_days, window=MEMORY_DAYS))
+    leans = np.full((posts.height, len(QUESTIONS)), np.nan)
+    for done, fold in enumerate(plan):
+        progress(done, len(plan))
+        train = spread(np.flatnonzero(np.isin(rows, fold.train)), model.most_posts)
+        test = np.flatnonzero(np.isin(rows, fold.test))
+        if len(test) and len(set(labels[rows[train]])) == len(MOVES):
+            try:
+                reader = Reader.fit(model, posts[train], labels[rows[train]], seed=seed)
+            except NotEnoughDataError:  # No word stands in two posts.
+                continue
+            leans[test] = to_odds(reader.chances(posts[test]) + LEAST_CHANCE)
+    return posts.hstack(pl.DataFrame(leans, QUESTIONS, orient="row")).drop_nans(QUESTIONS)
+
+
+def day_leans(days: Days, leans: pl.DataFrame) -> pl.DataFrame:
+    """A row for each of `days`: how many `posts` were read, and their mean leans, or nulls."""
+    means = leans.group_by("day").agg(
+        *(pl.col(name).sort().mean() for name in QUESTIONS), posts=pl.len()
+    )
+    return (
+        days.table.select("day")
+        .join(means, on="day", how="left", maintain_order="left")
+        .drop("day")
+    )
+
+
+@dataclass(frozen=True)
+class Pull:
+    """For each day and question: a post adds `rate` times (its lean less `centre`) to the odds."""
+
+    centre: Floats
+    rate: Floats
+    total: Floats
+    """What all of the day's posts add."""
+
+
+def calibrate(odds: Floats, leans: pl.DataFrame, labels: Labels) -> Pull:
+    """Learn from earlier days how far `day_leans` should move `odds`, which may be not at all."""
+    means, posts = leans.select(QUESTIONS).to_numpy(), leans["posts"].to_numpy()
+    truth, centre, rate = answers(labels), np.zeros_like(odds), np.zeros_like(odds)
+    teaches = np.isfinite(means[:, 0] + odds[:, 0] + truth[:, 0])
+    for fold in folds(
+        teaches, least=LEAST_TRIAL_DAYS, step=TRIAL_REFIT_DAYS, window=TRIAL_MEMORY_DAYS
+    ):
+        past, test, trust = fold.train, fold.test, (posts / (posts + DOUBT_POSTS))[:, None]
+        centre[test] = middle = np.average(means[past], axis=0, weights=trust[past, 0])
+        departures = (means - middle) * trust
+        usual = np.sqrt(np.mean(departures[past] ** 2, axis=0)).clip(1e-6)
+        scale = 1 / np.maximum(usual, np.abs(departures) / FARTHEST)
+        lessons = zip((departures * scale)[past].T, truth[past].T, odds[past].T, strict=True)
+        slopes = [_slope(*lesson) for lesson in lessons]
+        rate[test] = np.nan_to_num(slopes * (scale * trust / posts[:, None])[test])
+    return Pull(centre, rate, np.nan_to_num(rate * (means - centre) * posts[:, None]))
+
+
+def _slope(leans: Floats, truth: Floats, odds: Floats) -> float:
+    """A logistic slope whose penalty yields as the score test's evidence against zero grows."""
+    leans, truth, odds = (values[np.isfinite(truth)] for values in (leans, truth, odds))
+    chances = expit(odds)
+    evidence = (leans @ (truth - chances)) ** 2 / (leans**2 @ (chances * (1 - chances)) + 1e-9)
+    penalty = np.array([PENALTY / (1 + evidence)])
+    return float(
+        logistic(leans[:, None], truth, prior=np.zeros(1), penalty=penalty, offset=odds)[0]
+    )

@@ -1,0 +1,67 @@
+"""Calls, printed for people."""
+
+from typing import TYPE_CHECKING
+
+from crowdtape.cli.backtests import SIMULATED, percentages
+from crowdtape.cli.output import plain, print_table
+
+if TYPE_CHECKING:
+    from crowdtape.studies.calls import Backtest, Call
+    from crowdtape.studies.calls_inputs import Basis
+
+DECIMALS = ("log_loss", "move_auc", "direction_auc")
+POST_WIDTH = 110
+
+
+def call(result: "Call") -> None:
+    import polars as pl
+
+    title = (
+        f"{result.basis.coin} on {result.day} UTC: {result.call.upper()}. Model: {result.model}."
+    )
+    _heading(title, result.basis, *result.notes)
+    rows = [{"": "chance", **result.chances}, {"": "frequency so far", **result.usual}]
+    print_table(percentages(pl.DataFrame(rows)))
+    print()
+    if result.posts.is_empty():
+        print(f"Of {result.posts_read:,} posts read, none has moved this call.")
+    else:
+        text = pl.col("text").str.replace_all(r"\s+", " ").str.head(POST_WIDTH)
+        posts = result.posts.select("towards", pl.col("size", "direction").round(5), "author", text)
+        title = f"The heaviest of {result.posts_read:,} posts, and what they added to the log-odds"
+        print_table(posts, title=title)
+    if record := result.record:
+        print()
+        _scores(record, "Walking forward")
+        print("", plain(record.verdict.sentence), sep="\n")
+
+
+def backtest(result: "Backtest") -> None:
+    costs = result.costs
+    _heading(
+        f"Calls by {result.model}.",
+        result.basis,
+        "A buy is long and a sell is short for that day. Each trade pays "
+        f"{costs.fee_bps:g} bps in fees and {costs.slippage_bps:g} in slippage.",
+        *result.notes,
+    )
+    _scores(result, "Scores")
+    print()
+    print_table(percentages(result.reliability), title="A move either way: said, and came")
+    print(f"\nBuying on the first day and keeping it made {result.buy_and_hold:+,.1%}.")
+    print(plain(result.verdict.sentence))
+
+
+def _scores(result: "Backtest", title: str) -> None:
+    import polars as pl
+
+    days = result.table.drop_nulls("move")["day"]
+    table = percentages(
+        result.scores.with_columns(pl.col(DECIMALS).cast(float).round(3)), but=DECIMALS
+    )
+    print_table(table, title=f"{title}: {len(days):,} days, {days[0]} to {days[-1]}")
+
+
+def _heading(title: str, basis: "Basis", *notes: str) -> None:
+    data = f"Prices: {basis.source}. A move is {100 * basis.threshold:g}% or more, close to close."
+    print(plain("\n".join([*[SIMULATED] * basis.simulated, title, data, *notes])), end="\n\n")
