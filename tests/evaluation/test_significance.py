@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from arch.bootstrap import CircularBlockBootstrap
+from arch.bootstrap import CircularBlockBootstrap, optimal_block_length
 from scipy import stats
 
 from benchmarks.verdict_simulation import autoregressive
@@ -30,6 +30,15 @@ def test_blocks_grow_with_dependence_and_cover_the_horizon():
     independent, sticky = autoregressive(0)(rng, 730), autoregressive(0.9)(rng, 730)
     assert block_length(independent) < 5 < 20 < block_length(sticky)
     assert block_length(independent, horizon=30) == 30
+
+
+@pytest.mark.parametrize("stickiness", [-0.5, 0, 0.5, 0.9, 0.99])
+@pytest.mark.parametrize("days", [60, 730])
+def test_block_length_matches_arch(stickiness, days):
+    rng = np.random.default_rng(0)
+    samples = [autoregressive(stickiness)(rng, days) for _ in range(20)]
+    theirs = np.ceil(optimal_block_length(np.column_stack(samples))["circular"]).clip(1, days // 4)
+    assert [block_length(values) for values in samples] == theirs.tolist()
 
 
 def test_interval_matches_arch():

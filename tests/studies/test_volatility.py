@@ -35,10 +35,11 @@ def test_the_default_keeps_its_lead_and_its_coverage(result):
     ours, log_har = result.scores.to_dicts()
     assert (result.table["day"][0], result.table["day"][-1]) == tuple(YEARS.values())
     assert log_har["qlike"] == pytest.approx(0.503, rel=0.03)
-    assert ours["qlike"] < 0.815 * log_har["qlike"]
-    assert ours["rmse"] < 0.0207
+    assert ours["qlike"] < 0.81 * log_har["qlike"]
+    assert ours["rmse"] < 0.0206
     returns = result.coverage.head(4)
     assert returns["held"].to_list() == pytest.approx(returns["stated"].to_list(), abs=0.02)
+    assert result.coverage["held"][-1] == pytest.approx(0.8, abs=0.04)
     assert result.verdict.outcome == "no edge"
     assert result.basis.scorers == {"news": "vader"}
 

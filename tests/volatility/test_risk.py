@@ -55,3 +55,13 @@ def test_models_are_compared_on_the_days_they_share():
     table = league({"right": forecasts(returns), "wrong": forecasts(returns, 0.004).tail(200)})
     assert table["days"].to_list() == [200, 200]
     assert table["qlike_p"].to_list() == [None, pytest.approx(0, abs=1e-4)]
+
+
+@pytest.mark.parametrize("outside", [0, 3, 15, 16, 40, 300])
+def test_coverage_has_scipys_binomial_test(outside):
+    table = with_risk(
+        forecasts([1.0] * outside + [0.0] * (300 - outside)), horizon=1, calibrate=False
+    )
+    found = coverage(table, horizon=1).filter(bound="95% interval of the return")
+    theirs = stats.binomtest(300 - outside, 300, 0.95).pvalue
+    assert found["p_value"].item() == pytest.approx(theirs, abs=1e-12)

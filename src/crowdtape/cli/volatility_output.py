@@ -22,6 +22,12 @@ def forecast(result: "Forecast") -> None:
     _heading(f"Forecast by {result.model}, made at the start of {result.day} UTC.", result.basis)
     print_table(pl.DataFrame([_readable(row) for row in result.table.to_dicts()]))
     print("\nMoves and their intervals are log returns. Value at risk is a long position's loss.")
+    if result.drivers:
+        print()
+        effects = [f"{effect:+.0%}" for effect in result.drivers.table["effect"]]
+        title = f"What moves the 1-day volatility from its usual {result.drivers.usual:.0%}"
+        print_table(result.drivers.table.with_columns(effect=pl.Series(effects)), title=title)
+        print()
     if "text_used" in result.table.columns and result.basis.text:
         used = result.table.filter("text_used")["horizon"].cast(pl.String).str.join(", ").item()
         print(

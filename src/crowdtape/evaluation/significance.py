@@ -6,15 +6,32 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 MOST_COSINES = 12
 """With more, slow regimes that daily noise hides from `block_length` pass for a signal."""
+QUIET_LAGS = 5
+"""Dependence is taken to end where this many autocorrelations in a row are insignificant."""
 
 
 def block_length(values: Floats, *, horizon: int = 1) -> int:
-    """Days over which `values` hang together (Politis and White 2004), and at least `horizon`."""
-    from arch.bootstrap import optimal_block_length
+    """Days over which `values` hang together (Politis and White 2004), and at least `horizon`.
 
-    with np.errstate(divide="ignore", invalid="ignore"):  # A constant has no autocorrelation.
-        estimate = optimal_block_length(values)["circular"].fillna(1).iloc[0]
-    return int(np.clip(np.ceil(max(estimate, horizon)), 1, len(values) // 4))
+    The arch package has this rule too, but takes seconds to import.
+    """
+    days, centred = len(values), values - values.mean()
+    most = min(int(np.ceil(np.sqrt(days))) + QUIET_LAGS, days - 2)
+    covariances = np.array([centred[lag:] @ centred[: days - lag] for lag in range(most + 1)])
+    reach = min(2 * _first_quiet_lag(centred, covariances), most)
+    lags = np.arange(1, reach + 1)
+    tapered = 2 * (2 - 2 * lags / reach).clip(max=1) * covariances[lags]
+    variance = covariances[0] + tapered.sum()
+    estimate = np.cbrt(1.5 * days * (lags @ tapered / variance) ** 2) if variance else 1
+    return int(np.clip(np.ceil(max(min(estimate, 3 * np.sqrt(days)), horizon)), 1, days // 4))
+
+
+def _first_quiet_lag(centred: Floats, covariances: Floats) -> int:
+    days, most = len(centred), len(covariances) - 1
+    heads, tails = (np.cumsum(ends**2)[-2::-1][: most + 1] for ends in (centred, centred[::-1]))
+    quiet = abs(covariances) < 2 * np.sqrt(np.log10(days) / days * heads * tails)
+    runs = (lag for lag in range(1, most - QUIET_LAGS + 1) if quiet[lag : lag + QUIET_LAGS].all())
+    return next(runs, most)
 
 
 def diebold_mariano(gains: Floats, *, block: int = 1) -> float:
@@ -24,14 +41,14 @@ def diebold_mariano(gains: Floats, *, block: int = 1) -> float:
     equal-weighted cosine variance with its Student's t (Lazarus, Lewis, Stock and Watson 2018),
     using fewer cosines the longer the `block` of dependent days.
     """
-    from scipy import fft, stats
+    from scipy import fft, special
 
     cosines = max(2, int(min(MOST_COSINES, 0.4 * len(gains) ** (2 / 3), len(gains) / (2 * block))))
     level, *waves = fft.dct(gains, norm="ortho")[: cosines + 1]
     spread = np.sqrt(np.mean(np.square(waves)))
     if spread == 0:
         return float(level == 0)
-    return float(2 * stats.t.sf(abs(level) / spread, cosines))
+    return float(2 * special.stdtr(cosines, -abs(level) / spread))
 
 
 def bootstrap_interval(

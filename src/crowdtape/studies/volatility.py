@@ -14,6 +14,7 @@ from crowdtape.studies.volatility_days import Stretch
 from crowdtape.studies.volatility_inputs import Basis, faults, latest_day, load
 from crowdtape.studies.volatility_inputs import Inputs as Inputs
 from crowdtape.volatility.blog import coefficients
+from crowdtape.volatility.drivers import Drivers, drivers
 from crowdtape.volatility.forecasts import OUTCOMES, issue
 from crowdtape.volatility.history import DAY
 from crowdtape.volatility.models import MODELS, find_model
@@ -35,6 +36,8 @@ class Forecast:
     """A row for each `horizon` in days: `variance` and `abs_return` of its log return, annualised
     `volatility`, intervals, and value at risk as a share of a long position."""
     basis: Basis
+    drivers: Drivers | None
+    """What makes the default's one-day forecast what it is. None for any other."""
 
 
 @dataclass(frozen=True)
@@ -96,6 +99,7 @@ def forecast(
     today = tape.as_of.date() if tape.as_of else day
     day = today if today in ready else day
     history, rows = history.before(day), []
+    chosen = chosen.on(history)
     for horizon in horizons:
         try:
             made = issue(chosen, history, horizon=horizon, start=day).drop(OUTCOMES)
@@ -107,7 +111,7 @@ def forecast(
     if day < today:
         basis = basis.noting(f"The prices stop short, so this forecast is for {day}, not {today}.")
     basis = basis.noting(*faults(history, since=day - 30 * DAY))
-    return Forecast(day, chosen.name, pl.concat(rows), basis)
+    return Forecast(day, chosen.name, pl.concat(rows), basis, drivers(chosen, history, rows[0]))
 
 
 def backtest(

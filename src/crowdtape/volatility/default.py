@@ -1,7 +1,9 @@
 """Our default: a ridge regression of log variance, which reads text only while that helps."""
 
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Self
 
 import numpy as np
 import polars as pl
@@ -44,9 +46,21 @@ class Default(Model):
     name = "default"
     refit_days = 14
     reads_text = True
+    _known: tuple[pl.DataFrame, pl.DataFrame] | None = None
+    """Some candles, and their features."""
+
+    def on(self, history: History) -> Self:
+        ready = copy(self)
+        ready._known = history.candles, self._of_prices(history)
+        return ready
 
     def features(self, history: History) -> pl.DataFrame:
-        return price_features(history).hstack(history.daily.select(text_features(history)))
+        return self._of_prices(history).hstack(history.daily.select(text_features(history)))
+
+    def _of_prices(self, history: History) -> pl.DataFrame:
+        if self._known and self._known[0] is history.candles:
+            return self._known[1]
+        return price_features(history)
 
     def fit(self, sample: Sample, *, seed: int) -> "Ridge":
         sample, horizon = sample.last(MEMORY_DAYS), sample.horizon
@@ -55,12 +69,13 @@ class Default(Model):
         scaler = Scaler.fit(sample.features[:, 2:], is_text)
         inputs = scaler.apply(sample.features[:, 2:])
         centre = weights @ inputs / weights.sum()
-        weighted = (inputs - centre).T * weights
-        regress = partial(_ridge, weighted, weighted @ (inputs - centre))
+        centred = inputs - centre
+        weighted = centred.T * weights
+        regress = partial(_ridge, weighted, weighted @ centred)
         slopes = regress(*_variance_lesson(sample, is_text))
         level = sample.features[:, 0].mean()
         rough = Ridge(scaler, level, slopes, np.zeros_like(slopes), horizon, horizon**0.5)
-        shape, size = rough.predict(sample.features)
+        shape, size = rough.from_scaled(sample.features, inputs)
         outcomes = weights / horizon  # Those that overlap say less.
         misses, moves = _tamed(sample.variance / shape), _tamed(sample.abs_return / size)
         variance_scale = _shrunk_mean(misses, outcomes, PRIOR_VARIANCE_SCALE)
@@ -94,7 +109,8 @@ def _ridge(
 
 
 def _tamed(misses: Floats) -> Floats:
-    return misses.clip(max=LARGEST_MISS * np.quantile(misses, 0.9))
+    ninth_decile = np.interp(0.9 * (len(misses) - 1), np.arange(len(misses)), np.sort(misses))
+    return misses.clip(max=LARGEST_MISS * ninth_decile)  # np.quantile is five times as slow.
 
 
 def _shrunk_mean(values: Floats, weights: Floats, prior: float) -> float:
@@ -113,14 +129,17 @@ class Scaler:
         seen = np.isfinite(inputs)
         counts = seen.sum(axis=0).clip(1)
         means = np.where(seen, inputs, 0).sum(axis=0) / counts
-        spreads = np.sqrt((np.where(seen, inputs - means, 0) ** 2).sum(axis=0) / counts)
-        usable = (counts >= LEAST_TEXT_DAYS) & (spreads > 1e-9 * abs(means))
-        text_factors = np.divide(1, spreads, out=np.zeros_like(spreads), where=usable)
-        return cls(means, np.where(is_text, text_factors, 1))
+        departures = np.where(seen[:, is_text], inputs[:, is_text] - means[is_text], 0)
+        spreads = np.sqrt((departures**2).sum(axis=0) / counts[is_text])
+        usable = (counts[is_text] >= LEAST_TEXT_DAYS) & (spreads > 1e-9 * abs(means[is_text]))
+        factors = np.ones_like(means)
+        factors[is_text] = np.divide(1, spreads, out=np.zeros_like(spreads), where=usable)
+        return cls(means, factors)
 
     def apply(self, inputs: Floats) -> Floats:
         scaled = (inputs - self.means) * self.factors
-        return np.where(np.isfinite(scaled), scaled, 0).clip(-4, 4)
+        scaled[~np.isfinite(scaled)] = 0
+        return scaled.clip(-4, 4, out=scaled)
 
 
 @dataclass(frozen=True)
@@ -136,11 +155,14 @@ class Ridge:
     move_scale: float
 
     def predict(self, features: Floats) -> Prediction:
-        parts = self.shap(features)
-        logs = self.usual_level + parts.sum(axis=1)
-        month_on_that_weekday = features[:, 1] + parts[:, 2]
+        return self.from_scaled(features, self.scaler.apply(features[:, 2:]))
+
+    def from_scaled(self, features: Floats, inputs: Floats) -> Prediction:
+        """Sums go row by row: a matrix product's last bits depend on how many rows it has."""
+        logs = features[:, 0] + np.einsum("ij,j->i", inputs, self.slopes)
+        month_on_that_weekday = features[:, 1] + inputs[:, 0] * self.slopes[0]
         slower = logs + SLOW_SHARE * (month_on_that_weekday - logs)
-        beyond = (self.scaler.apply(features[:, 2:]) * self.move_slopes).sum(axis=1)
+        beyond = np.einsum("ij,j->i", inputs, self.move_slopes)
         return self.variance_scale * np.exp(logs), self.move_scale * np.exp(slower / 2 + beyond)
 
     def shap(self, features: Floats) -> Floats:

@@ -18,7 +18,7 @@ def issue(
 ) -> pl.DataFrame:
     """A row for each day since `start` that can be forecast, with its risk and its `OUTCOMES`."""
     if isinstance(model, Default):
-        made = _with_record(model, history, horizon, start)
+        made = _with_record(model.on(history), history, horizon, start)
     else:
         made = walk(model, history, horizon=horizon, start=start)
     made = with_risk(made, horizon=horizon, calibrate=isinstance(model, Default))

@@ -52,6 +52,10 @@ class Model(Protocol):
     has_trees: bool = False
     """Such a model depends on its seed, and is slow enough to be fitted on every core."""
 
+    def on(self, history: History) -> "Model":
+        """The same model, ready to be walked many times over these prices with any text."""
+        return self
+
     def features(self, history: History) -> pl.DataFrame:
         """A row for each of `history.daily`, holding only what was known by that day's end."""
 

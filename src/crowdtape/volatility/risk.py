@@ -1,5 +1,6 @@
 """From a variance to intervals and value at risk, and whether those held."""
 
+import numpy as np
 import polars as pl
 
 YEAR = 365
@@ -18,7 +19,7 @@ def with_risk(forecasts: pl.DataFrame, *, horizon: int, calibrate: bool) -> pl.D
     """
     spread = pl.col("variance").sqrt()
     size = (RETURN.abs() / spread).shift(horizon)
-    outcomes = _count(size) / horizon
+    outcomes = _count(size, CALIBRATION_DAYS) / horizon
     trust = outcomes / (outcomes + PRIOR_OUTCOMES) * calibrate
 
     def reach(share: float) -> pl.Expr:
@@ -28,10 +29,12 @@ def with_risk(forecasts: pl.DataFrame, *, horizon: int, calibrate: bool) -> pl.D
 
     volatility = annualised(pl.col("variance"), horizon)
     miss = (pl.col("realized_variance") / pl.col("variance")).sqrt().shift(horizon)
+    days = min(150 + 30 * horizon, CALIBRATION_DAYS)  # These misses drift faster than returns' do.
+    enough = calibrate & (_count(miss, days) >= max(30, 10 * horizon))
 
     def bound(share: float) -> pl.Expr:
-        seen = miss.rolling_quantile(share, "linear", CALIBRATION_DAYS, min_samples=1)
-        return pl.when(calibrate & (_count(miss) >= max(30, 10 * horizon))).then(volatility * seen)
+        seen = miss.rolling_quantile(share, "linear", days, min_samples=1)
+        return pl.when(enough).then(volatility * seen)
 
     return forecasts.with_columns(
         volatility=volatility,
@@ -53,8 +56,6 @@ def annualised(variance: pl.Expr, horizon: int) -> pl.Expr:
 
 def coverage(forecasts: pl.DataFrame, *, horizon: int) -> pl.DataFrame:
     """How often each bound held, with an exact binomial test on outcomes that do not overlap."""
-    from scipy.stats import binomtest
-
     realized = annualised(pl.col("realized_variance"), horizon)
     claims = {
         "80% interval of the return": (0.8, RETURN.is_between("lo80", "hi80")),
@@ -70,13 +71,21 @@ def coverage(forecasts: pl.DataFrame, *, horizon: int) -> pl.DataFrame:
     for bound, (stated, claim) in claims.items():
         held = forecasts.select(claim).to_series().drop_nulls()
         if len(apart := held.gather_every(horizon)):
-            p_value = binomtest(int(apart.sum()), len(apart), stated).pvalue
+            p_value = _binomial_p(int(apart.sum()), len(apart), stated)
             rows.append((bound, stated, held.mean(), len(held), p_value))
     return pl.DataFrame(rows, ["bound", "stated", "held", "days", "p_value"], orient="row")
 
 
-def _count(values: pl.Expr) -> pl.Expr:
-    return values.is_not_null().cast(pl.Int32).rolling_sum(CALIBRATION_DAYS, min_samples=1)
+def _binomial_p(hits: int, trials: int, chance: float) -> float:
+    """The chance of a count no likelier than `hits`. It spares a second's import of scipy.stats."""
+    from scipy.special import bdtr
+
+    chances = np.diff(bdtr(np.arange(trials + 1), trials, chance), prepend=0)
+    return min(1.0, float(chances[chances <= chances[hits] * (1 + 1e-7)].sum()))
+
+
+def _count(values: pl.Expr, days: int) -> pl.Expr:
+    return values.is_not_null().cast(pl.Int32).rolling_sum(days, min_samples=1)
 
 
 def _t_size(share: float, *, freedom: int) -> float:

@@ -6,6 +6,7 @@ from functools import cache, partial
 
 import polars as pl
 
+from crowdtape.cluster import spread
 from crowdtape.errors import InputError, NotEnoughDataError
 from crowdtape.evaluation.placebos import shift_text
 from crowdtape.evaluation.verdict import NO_TEXT, Verdict, judge
@@ -39,7 +40,7 @@ def try_text(
     if not history.text_days.is_between(start, end).any():
         return NO_TEXT
     subject = "Text" if model.reads_text else "Text, given to the default model,"
-    model = model if model.reads_text else Default()
+    model = (model if model.reads_text else Default()).on(history)
 
     def losses(history: History, seed: int = 0) -> pl.DataFrame:
         made = walk(model, history, horizon=horizon, start=start, seed=seed)
@@ -48,13 +49,12 @@ def try_text(
     plain, texted = cache(partial(losses, history.reading([]))), cache(partial(losses, history))
 
     def verdict(seeds: int, placebos: list[pl.DataFrame]) -> Verdict:
+        shifted = [replace(history, daily=daily) for daily in placebos]
         return judge(
             plain(0)["day"],
             without_text=[plain(seed)["loss"].to_numpy() for seed in range(seeds)],
             with_text=[texted(seed)["loss"].to_numpy() for seed in range(seeds)],
-            placebos=[
-                losses(replace(history, daily=daily))["loss"].to_numpy() for daily in placebos
-            ],
+            placebos=[each["loss"].to_numpy() for each in spread(losses, shifted)],
             variants=variants,
             volume=_volume(history),
             trained_until=trained_until,

@@ -1,17 +1,20 @@
 """Run a model through the walk-forward splitter, on a schedule that no choice of days can move."""
 
-import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 
 import numpy as np
 import polars as pl
+from threadpoolctl import ThreadpoolController
 
+from crowdtape.cluster import spread
 from crowdtape.errors import NotEnoughDataError
 from crowdtape.evaluation.walk_forward import Fold, walk_forward
 from crowdtape.volatility.history import LEAST_VARIANCE, WARM_UP_DAYS, History
 from crowdtape.volatility.protocol import Fitted, Floats, Model, Sample
+
+THREAD_POOLS = ThreadpoolController()
+"""The matrices are small, so BLAS threads only wait for each other, and long on a busy machine."""
 
 
 def walk(
@@ -53,8 +56,8 @@ def apply(
         return use(model.fit(sample.take(fold.train), seed=seed), table[fold.test])
 
     folds = _folds(model, outcomes, horizon, start)
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        values = list(pool.map(run, folds) if model.has_trees else map(run, folds))
+    with THREAD_POOLS.limit(limits=1, user_api="blas"):
+        values = list(spread(run, folds, threads=pl.thread_pool_size() if model.has_trees else 1))
     return outcomes[np.concatenate([fold.test for fold in folds])], np.concatenate(values)
 
 
