@@ -73,7 +73,7 @@ class Catalog(BaseModel):
         return frame_id
 
     def adopt(self, names: Sequence[str], heirs: Mapping[int, int]) -> list[str]:
-        """Ids for new clusters. An heir of the last fit keeps id and name; the rest take `names`."""
+        """Ids for new clusters. Heirs of the last fit keep id and name; the rest take `names`."""
         ids = []
         for cluster, name in enumerate(names):
             if cluster in heirs:

@@ -89,7 +89,7 @@ def discover(posts: pl.DataFrame, recipe: Recipe, *, checked: bool = True) -> Cl
     """Cluster the `text` of `posts`, or of an even sample. Repeats count once, so spam is small.
 
     Raises:
-        NotEnoughDataError: If the posts are too few, or, if `checked`, one cluster swallows the rest.
+        NotEnoughDataError: If posts are too few or, if `checked`, one cluster takes most of them.
     """
     posts = posts.gather_every(max(1, -(-posts.height // METHODS[recipe.method])))
     posts = posts.filter(stems(posts["text"]).list.join(" ").is_first_distinct())

@@ -69,7 +69,7 @@ def lengths(points: Points) -> Floats:
 
 
 def shared_words(words: pl.DataFrame, authors: pl.Series) -> pl.DataFrame:
-    """The `tokens` that enough authors use, or all if they are fewer. A post with no author counts as one."""
+    """The `tokens` that three authors use, or all of fewer. A post with no author has its own."""
     author = authors.to_frame("author").select(pl.coalesce("author", pl.row_index().cast(str)))
     words = words.with_columns(author=author.to_series().rank("dense").gather(words["row"]))
     least = min(LEAST_AUTHORS, words["author"].n_unique())

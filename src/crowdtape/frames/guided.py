@@ -18,14 +18,12 @@ from crowdtape.text.words import on_topic, tokens
 NONE = "none"
 LEAST_WEIGHT = 2
 """With less evidence than this for every built-in frame, a post fits none."""
-REMARK_WORDS = 16
 COMMON = 0.005
 """A word of an example that stands in more than this share of posts says nothing of a frame."""
 
 TAGS = r"(?:[#$][a-z]\w*[\s,|]*){5,}"
 MARKS = {  # Tried in this order, each on the texts as the ones before have left them.
     TAGS: " _tags ",
-    r"(?:@\w+[\s,]*){3,}": " _crowd ",
     r"\$ ?[0-9][0-9,.]*[0-9k]|(?-u:\b)[0-9][0-9,.]*k(?-u:\b)|[0-9],?[0-9]{3} ?\$": " _price ",
     r"(?-u:\b)(?:[3-9]|1[0-9])[0-9][05]0(?-u:\b)": " _price ",
     r"[0-9]%": " _percent ",
@@ -33,7 +31,16 @@ MARKS = {  # Tried in this order, each on the texts as the ones before have left
     r"tag [0-9]+": "tag _number",
     r"\p{Extended_Pictographic}": " $0 ",
 }
-SIGNS = {"'": "", "!": " _shout ", "?": " _question "}
+SIGNS = {"'": "", "!": " _shout "}
+TEXT = pl.col("text")
+WORDS = TEXT.str.count_matches(" ", literal=True) + 1
+SHAPES = {
+    "_remark": (WORDS <= 16) & TEXT.str.contains(r"(?i)bitcoin|btc|crypto|ethereum"),
+    "_long": WORDS > 30,
+    "_headline": (WORDS > 4) & (TEXT.str.count_matches(r" [A-Z][a-z]") > WORDS / 2),
+    "_hashtags": TEXT.str.count_matches("#", literal=True) >= 3,
+    "_link": pl.col("link"),
+}
 BETWEEN_WORDS = r"[^\p{L}\p{N}_\p{Extended_Pictographic} ]+"
 
 
@@ -66,7 +73,7 @@ def frames() -> list[str]:
 
 
 def assign(texts: pl.Series, guides: Sequence[Guide] = ()) -> pl.DataFrame:
-    """Each text's `frame`, and its `fit`: how far that frame leads the next. `guides` come first."""
+    """Each text's `frame`, and its `fit`: its lead over the next frame. `guides` come first."""
     ids = [*built_in(), *(guide.id for guide in guides)]
     weights = weigh(texts, [*built_in().values(), *(guide.cues for guide in guides)])
     ours, theirs = np.split(weights, [len(built_in())], axis=1)
@@ -130,17 +137,11 @@ def _pattern(cue: str) -> str:
 def _spelt_out(texts: pl.Series) -> pl.LazyFrame:
     """Each `text` as lower-case words, emoji and marks, with a space on both sides of each."""
     texts = texts.cast(pl.String).fill_null("")
-    text = pl.col("text").str.to_lowercase()
+    text = TEXT.str.to_lowercase()
     for pattern, mark in MARKS.items():
         text = text.str.replace_all(pattern, mark)
     text = text.str.replace_many(SIGNS).str.replace_all(BETWEEN_WORDS, " ")
-    short = pl.col("text").str.count_matches(" ", literal=True) < REMARK_WORDS
-    remark = short & pl.col("text").str.contains(r"(?i)bitcoin|btc|crypto|ethereum")
+    shapes = (pl.when(holds).then(pl.lit(mark)) for mark, holds in SHAPES.items())
+    spelt = pl.concat_str(pl.lit(""), text, *shapes, pl.lit(""), separator=" ", ignore_nulls=True)
     rows = pl.LazyFrame({"text": clean(texts), "link": texts.str.contains("://", literal=True)})
-    return rows.select(
-        text=pl.concat_str(
-            pl.when(remark).then(pl.lit(" _remark ")).otherwise(pl.lit(" ")),
-            text,
-            pl.when("link").then(pl.lit(" _link ")).otherwise(pl.lit(" ")),
-        ).str.replace_all("  +", " ")
-    )
+    return rows.select(text=spelt.str.replace_all("  +", " "))

@@ -10,6 +10,7 @@ from typer import Argument, Option
 from crowdtape.cli import frames_output as output
 from crowdtape.cli.options import (
     AsOf,
+    Cluster,
     Coin,
     End,
     Interval,
@@ -49,6 +50,7 @@ def fit(
     start: Start = None,
     end: End = None,
     as_of: AsOf = None,
+    cluster: Cluster = None,
     store: Store = None,
     json: Json = False,
 ) -> None:
@@ -75,6 +77,7 @@ def assign(
     start: Start = None,
     end: End = None,
     as_of: AsOf = None,
+    cluster: Cluster = None,
     store: Store = None,
     json: Json = False,
 ) -> None:

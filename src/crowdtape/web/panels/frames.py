@@ -9,6 +9,7 @@ from crowdtape.studies import frames
 from crowdtape.studies.frames_posts import Scope
 from crowdtape.studies.tape import Tape
 from crowdtape.views.frames import colours, shares_chart
+from crowdtape.views.theme import untitled
 from crowdtape.web.panel import Answer, Panel, Query
 
 MOST_POSTS = 20_000
@@ -38,7 +39,7 @@ def shares(tape: Tape, query: FramesQuery) -> Answer:
         tape, days=query.days, coin=query.coin, network=query.network, most_posts=MOST_POSTS
     )
     data = {**vars(found), "colours": colours(found.frames["id"])}
-    return Answer(data, {"shares": shares_chart(found).update_layout(title=None, margin_t=12)})
+    return Answer(data, {"shares": untitled(shares_chart(found))})
 
 
 def change(tape: Tape, query: ChangeQuery) -> Answer:
@@ -57,5 +58,5 @@ def change(tape: Tape, query: ChangeQuery) -> Answer:
     return Answer({name: value for name, value in vars(found).items() if name != "as_of"})
 
 
-FRAMES = Panel("frames", FramesQuery, shares)
-CHANGE = Panel("frames_change", ChangeQuery, change)
+FRAMES = Panel("frames", FramesQuery, shares, lag=120)
+CHANGE = Panel("frames_change", ChangeQuery, change, lag=120)
