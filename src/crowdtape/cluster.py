@@ -4,6 +4,7 @@ Either way it is the same function on the same items, and the results come in th
 Tasks only compute. Their caller alone writes, so a task that Ray runs twice doubles nothing.
 """
 
+import os
 import pickle
 import socket
 from collections import deque
@@ -12,6 +13,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from importlib.metadata import version
 from importlib.util import find_spec
+from itertools import islice
+from operator import length_hint
 from typing import Any, TypeVar
 
 from crowdtape.errors import ClusterError, CrowdtapeError, InputError
@@ -20,8 +23,11 @@ T = TypeVar("T")
 R = TypeVar("R")
 TASKS_A_WORKER = 2
 """How many tasks are handed out for each worker: one to work on, and one to follow it."""
+MOST_TASKS_A_WORKER = 32
+"""A long list is handed out several items at a time, since each task costs milliseconds."""
 CONNECT_SECONDS = 10
 ONE_THREAD = {f"{name}_THREADS": "1" for name in ("POLARS_MAX", "NUMBA_NUM", "OMP_NUM")}
+NO_CACHE = {"CROWDTAPE_CACHE": os.devnull}  # An erasure could not reach a worker's disk.
 
 _address: str | None = None
 
@@ -43,7 +49,7 @@ def connected(address: str) -> Iterator[None]:
         _knock(address)
         ray.init(
             address,
-            runtime_env={"env_vars": ONE_THREAD},
+            runtime_env={"env_vars": ONE_THREAD | NO_CACHE},
             log_to_driver=False,
             logging_level="ERROR",
         )
@@ -80,6 +86,12 @@ def spread(
         yield from map(function, items)
 
 
+def shares(rows: int, *, gpu: bool = False) -> list[slice]:
+    """Even slices of that many rows, enough for every worker. Without a cluster there is one."""
+    count = min(rows, TASKS_A_WORKER * _workers(gpu)) if _address and rows else 1
+    return [slice(rows * part // count, rows * (part + 1) // count) for part in range(count)]
+
+
 def _knock(address: str) -> None:
     """Ray would keep trying a wrong address for many minutes."""
     if address == "auto":
@@ -99,32 +111,34 @@ def _on_cluster(function: Callable[[T], R], items: Iterable[T], *, gpu: bool) ->
     task = ray.remote(num_cpus=1, num_gpus=gpus, max_calls=0)(_work)
     # As plain bytes, since Ray would hand over arrays that cannot be written to.
     job, release = ray.put(dumps(function)), version("crowdtape")
-    pending: deque[Any] = deque()
+    size = 1 + length_hint(items) // (MOST_TASKS_A_WORKER * _workers(gpu))
+    rest, pending = iter(items), deque[Any]()
     try:
-        for item in items:
-            pending.append(task.remote(release, job, dumps(item)))
-            while len(pending) >= TASKS_A_WORKER * _workers("GPU" if gpus else "CPU"):
-                yield _result(pending.popleft())
+        while some := list(islice(rest, size)):
+            pending.append(task.remote(release, job, dumps(some)))
+            while len(pending) >= TASKS_A_WORKER * _workers(gpu):
+                yield from _result(pending.popleft())
         while pending:
-            yield _result(pending.popleft())
+            yield from _result(pending.popleft())
     finally:
         for unwanted in pending if ray.is_initialized() else ():
             ray.cancel(unwanted)
 
 
-def _workers(resource: str) -> int:
+def _workers(gpu: bool) -> int:
     """Counted anew each time, as nodes come and go. Ray keeps tasks waiting while there is none."""
     import ray
 
-    return max(1, int(ray.cluster_resources().get(resource, 0)))
+    resources = ray.cluster_resources()
+    return max(1, int((gpu and resources.get("GPU")) or resources.get("CPU", 0)))
 
 
-def _work(release: str, function: bytes, item: bytes) -> bytes:
+def _work(release: str, function: bytes, items: bytes) -> bytes:
     from ray.cloudpickle import dumps
 
     if (ours := version("crowdtape")) != release:
         raise ClusterError(f"A worker has crowdtape {ours}. Install {release} on every node.")
-    return bytes(dumps(pickle.loads(function)(pickle.loads(item))))
+    return bytes(dumps(list(map(pickle.loads(function), pickle.loads(items)))))
 
 
 def _result(task: Any) -> Any:

@@ -1,11 +1,14 @@
 """The one way into the store for records, whether they come from a file or a service."""
 
+from functools import partial
+
 import polars as pl
 
+from crowdtape.cluster import shares
 from crowdtape.news.links import find_links
 from crowdtape.records import COVERAGE, DAY, LINKS, POSTS, TAGS, Table
 from crowdtape.settings import Settings
-from crowdtape.signals.scoring import Scoring
+from crowdtape.signals.scoring import Scoring, worded
 from crowdtape.store.store import Store
 from crowdtape.text.coins import tag_coins
 
@@ -16,13 +19,23 @@ def read_texts(
     """Add `sentiment`, `scorer` and `coins` to posts or articles, and sort them by `known_at`."""
     if not rows["known_at"].is_sorted():
         rows = rows.sort("known_at", maintain_order=True)
-    words = rows["text"] if table is POSTS else rows["title"].fill_null(rows["body"])
-    coins = pl.lit(tag_coins(words, extra=(settings or Settings()).coins))
+    words, work = (
+        rows[worded(table)],
+        partial(_read, table, scoring, (settings or Settings()).coins),
+    )
+    parts = (words[share] for share in shares(rows.height, gpu=scoring.wants_gpu))
+    read = pl.concat(scoring.spread(work, parts))
+    coins = pl.lit(read["coins"])
     if "coins" in rows.columns and rows["coins"].count():
         coins = coins.list.set_union(pl.col("coins").fill_null([])).list.sort()
-    return rows.with_columns(
-        coins=coins, sentiment=scoring.score(table, rows), scorer=pl.lit(scoring.tag)
-    )
+    return rows.with_columns(coins=coins, sentiment=read["sentiment"], scorer=pl.lit(scoring.tag))
+
+
+def _read(
+    table: Table, scoring: Scoring, coins: dict[str, list[str]], rows: pl.DataFrame
+) -> pl.DataFrame:
+    tags = tag_coins(rows.select(pl.coalesce(worded(table))).to_series(), extra=coins)
+    return pl.DataFrame({"coins": tags, "sentiment": scoring.score(table, rows)})
 
 
 def days_covered(table: Table, rows: pl.DataFrame) -> pl.DataFrame:

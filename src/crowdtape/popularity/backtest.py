@@ -6,6 +6,7 @@ from datetime import datetime
 import numpy as np
 import polars as pl
 
+from crowdtape.cluster import spread
 from crowdtape.errors import InputError, NotEnoughDataError
 from crowdtape.evaluation.walk_forward import walk_forward
 from crowdtape.news.curves import HORIZON, LIFE, age_at
@@ -55,10 +56,13 @@ def backtest(
     and the `actual` count at 24 hours.
     """
     check_hours(hours)
-    rows = []
-    for train, test in splits:
+
+    def run(split: Split) -> list[pl.DataFrame]:
+        train, test = split
         model = new_model().fit(train)
-        rows += [_forecast(model, test, hour) for hour in dict.fromkeys(hours)]
+        return [_forecast(model, test, hour) for hour in dict.fromkeys(hours)]
+
+    rows = [part for parts in spread(run, splits) for part in parts]
     if not any(part.height for part in rows):
         raise NotEnoughDataError(
             "There is nothing to test: no curve was observed both at a start hour and at 24 hours. "

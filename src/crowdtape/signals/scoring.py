@@ -1,15 +1,21 @@
 """Which scorer each table of a store is read with, and scores from that scorer alone."""
 
 import json
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass
 from datetime import datetime
 from pathlib import Path
+from typing import TypeVar
 
 import polars as pl
 
+from crowdtape.cluster import spread
+from crowdtape.errors import ClusterError
 from crowdtape.records import ARTICLES, SCORES, Table
 from crowdtape.store.store import Store
 from crowdtape.text.scorers import DEFAULT_SCORER, load_scorer, score_articles, score_posts
+
+R = TypeVar("R")
 
 
 @dataclass(frozen=True)
@@ -35,6 +41,30 @@ class Scoring:
         if table is ARTICLES:
             return score_articles(scorer, rows["title"], rows["body"]).cast(pl.Float64)
         return score_posts(scorer, rows["text"]).cast(pl.Float64)
+
+    @property
+    def wants_gpu(self) -> bool:
+        return hasattr(load_scorer(self.model), "runtime")
+
+    def spread(
+        self, work: Callable[[pl.DataFrame], R], batches: Iterable[pl.DataFrame]
+    ) -> Iterator[R]:
+        """Do `work` that scores on each batch, on a cluster's workers if there are any."""
+
+        def checked(rows: pl.DataFrame) -> R:
+            if (found := Scoring.load(self.model).tag) != self.tag:
+                raise ClusterError(
+                    f"A worker has the scorer {found}, not {self.tag}. Give every node the same "
+                    "copy of the model."
+                )
+            return work(rows)
+
+        return spread(checked, batches, gpu=self.wants_gpu)
+
+
+def worded(table: Table) -> list[str]:
+    """The columns of posts or articles that a scorer reads."""
+    return ["title", "body"] if table is ARTICLES else ["text"]
 
 
 def chosen_scoring(store: Store, table: Table) -> Scoring | None:
@@ -79,7 +109,7 @@ def scored(
     scoring = Scoring.load(scoring.model)
     later = store.scan(SCORES, start=start, end=end).filter(scorer=scoring.tag)
     names = rows.collect_schema().names()
-    words = pl.struct("title", "body") if table is ARTICLES else pl.struct("text")
+    words = pl.struct(worded(table))
     fresh = words.map_batches(
         lambda texts: scoring.score(table, texts.struct.unnest()), pl.Float64, is_elementwise=True
     )

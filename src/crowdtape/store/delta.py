@@ -153,10 +153,21 @@ class Delta:
         with self._busy:
             if log := self._refresh():
                 hours = 0 if at_once else self.grace_hours
-                unused = log.vacuum(hours, True, enforce_retention_duration=False, full=True)
+                named = log.vacuum(hours, True, enforce_retention_duration=False, full=True)
+                unused = self._present(named)
                 if unused:  # Once this empty commit is in, none of them can be committed.
                     self.commit([], after=log.version())
         self.folder.remove(self.table.name, unused)
+
+    def _present(self, paths: list[str]) -> list[str]:
+        """The log goes on naming files for a while after they are gone."""
+        months = {path.rpartition("/")[0] for path in paths}
+        found = {
+            f"{month}/{name}"
+            for month in months
+            for name in self.folder.names(f"{self.table.name}/{month}")
+        }
+        return [path for path in paths if path in found]
 
     def _refresh(self) -> DeltaTable | None:
         """Catch up with other writers. If one is clearing old logs meanwhile, open it anew."""

@@ -7,6 +7,7 @@ from datetime import date
 import numpy as np
 import polars as pl
 
+from crowdtape.cluster import spread
 from crowdtape.errors import InputError, NotEnoughDataError, choose
 from crowdtape.evaluation.placebos import by_source, shift_text
 from crowdtape.evaluation.significance import Floats
@@ -113,7 +114,7 @@ def compare(
     seeds = {name: [trade(run) for run in each] for name, each in runs.items()}
     ledgers = {name: trade(each.mean(axis=0)) for name, each in runs.items()}
     shifted = shift_text(period.daily, text_columns, count=rules.placebos if has_text else 0)
-    placebos = [trade(made.placebo(frame)) for frame in shifted]
+    placebos = [trade(forecasts) for forecasts in spread(made.placebo, shifted)]
     if has_text:
         verdict = judge(
             period.days,

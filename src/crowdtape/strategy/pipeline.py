@@ -4,12 +4,13 @@ Row `i` is the decision made when day `i` ends, about the return of day `i + 1`.
 """
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import polars as pl
 
+from crowdtape.cluster import spread
 from crowdtape.evaluation.significance import Floats
 from crowdtape.evaluation.walk_forward import Fold, walk_forward
 from crowdtape.strategy.boosting import Model, TunedBoosting
@@ -56,13 +57,15 @@ class Pipeline:
 
     def prepare(self, features: pl.DataFrame) -> Family:
         """Test and transform `features` afresh for each fold."""
-        return [_prepare(features, fold) for fold in self.folds]
+        return list(spread(partial(_prepare, features), self.folds))
 
     def forecast(self, *families: Family, seeds: int) -> Floats:
         """Log returns forecast in `rows`, a row for each seed; NaN where a family is silent."""
-        with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
-            parts = pool.map(lambda *fold: self._forecast(seeds, *fold), self.folds, *families)
-            return np.hstack(list(parts))
+        folds = zip(self.folds, *families, strict=True)
+        parts = spread(
+            lambda fold: self._forecast(seeds, *fold), folds, threads=pl.thread_pool_size()
+        )
+        return np.hstack(list(parts))
 
     def _forecast(self, seeds: int, fold: Fold, *families: Prepared) -> Floats:
         forecasts = np.full((seeds, len(fold.test)), np.nan)

@@ -36,7 +36,7 @@ PAPER_HOURS = (5, 10, 15, 20)
 class Trained:
     """A saved model, and how many finished curves it learned from."""
 
-    path: Path
+    path: Path | str
     curves: int
 
 

@@ -1,18 +1,21 @@
 """Scoring what is stored with another scorer."""
 
+import time
 from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta
+from functools import partial
 
 import polars as pl
 
 from crowdtape.records import ARTICLES, DAY, POSTS, SCORES, Table
-from crowdtape.signals.scoring import Scoring, choose_scoring, load_scoring, unscored
+from crowdtape.signals.scoring import Scoring, choose_scoring, load_scoring, unscored, worded
 from crowdtape.store.store import Store
 
 TEXT_TABLES = {"posts": POSTS, "articles": ARTICLES}
 ROWS_IN_MEMORY = 500_000
-SECONDS_BETWEEN_COMMITS = 10
+SECONDS_A_BATCH = 3
 FIRST_BATCH = 256
+MOST_GROWTH = 8
 
 
 def rescore(
@@ -29,13 +32,22 @@ def rescore(
     """
     scoring = load_scoring(store, table, model)
     days = _rows_a_day(unscored(store, store.scan(table), scoring.tag, None, None))
-    done, total = 0, int(days["len"].sum())
-    for start, end in _spans(days):
-        rows = unscored(store, store.scan(table, start=start, end=end), scoring.tag, start, end)
-        for batch in _batches(rows.collect(), store.clock):
-            scores = scoring.score(table, batch)
-            store.append(SCORES, batch.with_columns(sentiment=scores, scorer=pl.lit(scoring.tag)))
-            progress(done := done + batch.height, total)
+    done, total, size = 0, int(days["len"].sum()), FIRST_BATCH
+
+    def batches() -> Iterator[pl.DataFrame]:
+        for start, end in _spans(days):
+            span = unscored(store, store.scan(table, start=start, end=end), scoring.tag, start, end)
+            rows = span.select("id", "published_at", "origin", *worded(table)).collect()
+            while rows.height:
+                batch, rows = rows[:size], rows[size:]
+                yield batch
+
+    for scores, seconds in scoring.spread(partial(_timed_scores, table, scoring), batches()):
+        store.append(SCORES, scores)
+        progress(done := done + scores.height, total)
+        # Batches grow until one takes a few seconds: scorers differ a thousandfold.
+        growth = SECONDS_A_BATCH / max(seconds, SECONDS_A_BATCH / MOST_GROWTH)
+        size = max(size, int(scores.height * growth))
     choose_scoring(store, table, scoring)
     return done, scoring
 
@@ -53,12 +65,7 @@ def _spans(days: pl.DataFrame) -> list[tuple[datetime, datetime]]:
     return spans.select("start", "end").rows()
 
 
-def _batches(rows: pl.DataFrame, clock: Callable[[], datetime]) -> Iterator[pl.DataFrame]:
-    """Slices that grow until one takes the caller a few seconds: scorers differ a thousandfold."""
-    size = FIRST_BATCH
-    while rows.height:
-        started = clock()
-        yield rows[:size]
-        rows = rows[size:]
-        if (clock() - started).total_seconds() * 8 < SECONDS_BETWEEN_COMMITS:
-            size *= 8
+def _timed_scores(table: Table, scoring: Scoring, rows: pl.DataFrame) -> tuple[pl.DataFrame, float]:
+    started = time.perf_counter()
+    scores = rows.with_columns(sentiment=scoring.score(table, rows), scorer=pl.lit(scoring.tag))
+    return scores.drop(worded(table)), time.perf_counter() - started

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 from typer import Argument, Option
 
-from crowdtape.cli.options import Json, Store, open_tape
+from crowdtape.cli.options import Cluster, Json, Store, open_tape
 from crowdtape.cli.output import plain, print_json, print_table, say
 from crowdtape.errors import InputError
 
@@ -47,6 +47,7 @@ def import_(
     dry_run: Annotated[
         bool, Option("--dry-run", help="Show how the files are understood, and store nothing.")
     ] = False,
+    cluster: Cluster = None,
     store: Store = None,
     json: Json = False,
 ) -> None:

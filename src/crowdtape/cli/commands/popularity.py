@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Option
 
-from crowdtape.cli.options import AsOf, Json, Model, Out, Start, Store, open_tape
+from crowdtape.cli.options import AsOf, Cluster, Json, Model, Out, Start, Store, open_tape
 from crowdtape.cli.output import print_json, print_table, say, write_table
 from crowdtape.errors import InputError
 
@@ -73,6 +73,7 @@ def backtest(
     start: Start = None,
     out: Out = None,
     as_of: AsOf = None,
+    cluster: Cluster = None,
     store: Store = None,
     json: Json = False,
 ) -> None:
@@ -97,6 +98,7 @@ def compare(
     out: Out = None,
     chart: Annotated[Path, Option(help="The HTML file to draw into.")] = Path("popularity.html"),
     as_of: AsOf = None,
+    cluster: Cluster = None,
     store: Store = None,
     json: Json = False,
 ) -> None:

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import typer
 from typer import Option
 
-from crowdtape.cli.options import Json, Store, open_tape
+from crowdtape.cli.options import Cluster, Json, Store, open_tape
 from crowdtape.cli.output import print_json
 
 app = typer.Typer()
@@ -19,6 +19,7 @@ def rescore(
     kind: Annotated[
         Literal["posts", "articles"] | None, Option(help="Only these, and not both.")
     ] = None,
+    cluster: Cluster = None,
     store: Store = None,
     json: Json = False,
 ) -> None:

@@ -9,6 +9,7 @@ from crowdtape.cli import backtests
 from crowdtape.cli.backtests import Chart, Details, Fee, Placebos, Seeds, Short, Slippage, Variants
 from crowdtape.cli.options import (
     AsOf,
+    Cluster,
     Coin,
     End,
     Interval,
@@ -49,6 +50,7 @@ def backtest(
     venue: Venue = None,
     interval: Interval = None,
     as_of: AsOf = None,
+    cluster: Cluster = None,
     store: Store = None,
     json: Json = False,
 ) -> None:
@@ -85,6 +87,7 @@ def export(
     venue: Venue = None,
     interval: Interval = None,
     as_of: AsOf = None,
+    cluster: Cluster = None,
     store: Store = None,
     json: Json = False,
 ) -> None:

@@ -10,6 +10,7 @@ from crowdtape.cli import volatility_output as show
 from crowdtape.cli.backtests import Variants, write
 from crowdtape.cli.options import (
     AsOf,
+    Cluster,
     Coin,
     End,
     Interval,
@@ -77,6 +78,7 @@ def backtest(
     venue: Venue = None,
     interval: Interval = None,
     as_of: AsOf = None,
+    cluster: Cluster = None,
     store: Store = None,
     json: Json = False,
 ) -> None:
@@ -120,6 +122,7 @@ def compare(
     venue: Venue = None,
     interval: Interval = None,
     as_of: AsOf = None,
+    cluster: Cluster = None,
     store: Store = None,
     json: Json = False,
 ) -> None:

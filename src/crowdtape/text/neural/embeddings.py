@@ -1,13 +1,15 @@
 """Sentence embeddings."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
+import numpy as np
 import polars as pl
 import torch
 import transformers
 
-from crowdtape.text.neural.cache import Rows
+from crowdtape.cluster import spread
+from crowdtape.text.neural.cache import BLOCK_TEXTS, Rows
 from crowdtape.text.neural.runtime import Runtime
 
 DEFAULT_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
@@ -18,6 +20,11 @@ def embed(texts: pl.Series, *, model: str = DEFAULT_EMBEDDER, cache: bool = True
 
     `model` is a Hugging Face encoder's name or folder.
     """
+    blocks = (texts[at : at + BLOCK_TEXTS] for at in range(0, len(texts) or 1, BLOCK_TEXTS))
+    return np.concatenate(list(spread(partial(_embed, model, cache), blocks, gpu=True)))
+
+
+def _embed(model: str, cache: bool, texts: pl.Series) -> Rows:
     runtime = _encoder(model, cache)
     return runtime.run(texts, width=runtime.model.config.hidden_size)
 
