@@ -77,7 +77,7 @@ class Splitter:
     def _mend(self, row: str, *, whole: bool) -> str | Broken:
         """The row as sound CSV. It is `whole` if all its quotes are in order."""
         delimiter = self.dialect.delimiter
-        if not row.replace(delimiter, "").strip():
+        if row.replace(delimiter, "").strip() in ("", "```"):
             return ""
         if GARBLED.search(row):
             return Broken.of(WRONG_ENCODING, row)
@@ -128,9 +128,12 @@ def _unquoted(cell: str) -> str:
 
 
 def _parse(pieces: list[str], dialect: Dialect) -> pl.DataFrame:
-    content = "".join([*pieces, "\n"]).encode()
+    # Arrow's threads may outlive Python, and abort the process if they hold memory of Python's.
+    copy = pa.BufferOutputStream()
+    copy.write("".join([*pieces, "\n"]).encode())
+    content = copy.getvalue()
     table = pyarrow.csv.read_csv(
-        pa.py_buffer(content),
+        content,
         pyarrow.csv.ReadOptions(
             column_names=dialect.names, block_size=len(content) + 1, use_threads=False
         ),

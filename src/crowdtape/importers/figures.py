@@ -29,15 +29,13 @@ def to_candles(
 ) -> pl.DataFrame:
     """A candle for each row, with the `fault` of those that cannot be one."""
     rows = _with_numbers(stamped(fields, stamps, now=now), numbers, [*PRICES, "volume"])
-    times = rows.filter(pl.col("fault").is_null())["published_at"]
-    interval = interval or _usual_gap(times, dates_only=rows["date_only"].any())
-    at = pl.col("published_at")
-    phase = at - at.dt.truncate(interval)
-    at_close = phase >= interval - timedelta(seconds=1)  # Such as 23:59:59.
-    opened = at - interval if stamps_close else at
-    opened = pl.when(at_close).then(at.dt.truncate(interval)).otherwise(opened)
+    sound = rows.filter(pl.col("fault").is_null())
+    interval = interval or _usual_gap(sound["published_at"], dates_only=sound["date_only"].all())
+    opened = _opened_at(interval, stamps_close=stamps_close)
     rows = rows.with_columns(
-        opened_at=opened, known_at=opened + interval, interval=pl.lit(interval_name(interval))
+        opened_at=opened,
+        known_at=pl.max_horizontal(opened + interval, "published_at"),
+        interval=pl.lit(interval_name(interval)),
     )
     seconds = pl.col("opened_at").dt.epoch("s") % min(interval, timedelta(hours=1)).seconds
     rows = set_aside(
@@ -91,6 +89,15 @@ def _with_numbers(rows: pl.DataFrame, numbers: NumberReader, names: list[str]) -
         for name in names
     }
     return set_aside(rows, faults).with_columns(*values)
+
+
+def _opened_at(interval: timedelta, *, stamps_close: bool) -> pl.Expr:
+    """A stamp such as 23:59:59 is a close in any file. A snapshot of a close may be a bit late."""
+    at = pl.col("published_at")
+    start = at.dt.truncate(interval)
+    closed = pl.when(at - start < interval / 100).then(start).otherwise(at)
+    at_close = at - start >= max(interval - timedelta(seconds=1), interval / 2)
+    return pl.when(at_close).then(start).otherwise(closed - interval if stamps_close else at)
 
 
 def _usual_gap(times: pl.Series, *, dates_only: bool) -> timedelta:

@@ -11,8 +11,6 @@ from crowdtape.importers.reading import TIME_FIELDS, Place, Reading
 from crowdtape.importers.values import is_blank
 from crowdtape.records import PRICES
 
-__all__ = ["TIME_FIELDS", "Reading", "recognise"]
-
 NEEDS: dict[Kind, tuple[str, ...]] = {  # Beside a time, one of these.
     "posts": ("text", "title"),
     "articles": ("title", "url"),
@@ -21,7 +19,9 @@ NEEDS: dict[Kind, tuple[str, ...]] = {  # Beside a time, one of these.
 }
 OTHER_WORDS = {"opened_at": "published_at", "timestamp": "published_at", "url": "link"}
 UNNAMED = r"column1|unnamed0|index(level0)?"
-LIKE_A_TIME = r"^\s*(\d{4}[-/.]\d\d?[-/.]\d|\d\d?[-/.]\d\d?[-/.]\d{4}|1\d{9}(\d{3}){0,3}(\.\d+)?$)"
+LIKE_A_DATE = r"^\s*(\d{4}[-/.]\d\d?[-/.]\d|\d\d?[-/.]\d\d?[-/.]\d\d)"
+LIKE_A_TIME = rf"{LIKE_A_DATE}|^\s*1\d{{9}}(\d{{3}}){{0,3}}(\.\d+)?$"
+NO_VALUE = rf"{UNNAMED}|id|sno|row(id|number)?|year|month|week|weekday|"
 LIKE_A_NUMBER = r"^\W*\d[\d\s.,'’eE+-]*[KkMB%$€£)]?\s*$"
 
 
@@ -32,7 +32,7 @@ def recognise(
     chosen = _chosen(columns, sample.columns)
     fitting = (each for each in LAYOUTS if kind in (None, each.kind) and _fits(each, sample))
     layout = next(fitting, None) or Layout(
-        "ordinary column names", kind or _guess_kind(sample.columns, chosen, has_coin), ""
+        "ordinary column names", kind or _guess_kind(sample, chosen, has_coin), ""
     )
     fields = ORDINARY[layout.kind] | layout.fields
     chosen = {
@@ -87,9 +87,9 @@ def _places(fields: Fields, names: list[str], chosen: dict[str, Place]) -> dict[
     return places | {name: [place] for name, place in chosen.items()}
 
 
-def _guess_kind(names: list[str], chosen: dict[str, Place], has_coin: bool) -> Kind:
+def _guess_kind(sample: pl.DataFrame, chosen: dict[str, Place], has_coin: bool) -> Kind:
     def has(kind: Kind, *fields: str) -> bool:
-        places = _places(ORDINARY[kind], names, chosen)
+        places = _places(ORDINARY[kind], sample.columns, chosen)
         return any(places[field] for field in fields)
 
     if "value" in chosen:
@@ -107,7 +107,8 @@ def _guess_kind(names: list[str], chosen: dict[str, Place], has_coin: bool) -> K
         return "candles"
     if has("posts", "author") and has("posts", "likes", "reposts", "id"):
         return "posts"  # So that the user is asked for the text, and likes do not become a series.
-    return "series"
+    figures = has("series", "value") or _first_numbers(sample, taken={})
+    return "articles" if has("articles", "url") and not figures else "series"
 
 
 def _only_times(sample: pl.DataFrame) -> list[Place]:
@@ -120,10 +121,13 @@ def _only_times(sample: pl.DataFrame) -> list[Place]:
 
 def _first_numbers(sample: pl.DataFrame, *, taken: Mapping[str, list[Place]]) -> list[Place]:
     """The first column that holds mostly numbers, and is neither a time nor a count of rows."""
-    times = {column for places in taken.values() for column, _ in places}
+    usual = _places(ORDINARY["series"], sample.columns, {})
+    used = {name for places in (*taken.values(), *usual.values()) for name, _ in places}
     for column in sample.get_columns():
-        index = re.fullmatch(rf"{UNNAMED}|id|sno|row(id|number)?|", plain(column.name))
-        if not index and column.name not in times and _mostly(column, LIKE_A_NUMBER):
+        if column.name in used or re.fullmatch(NO_VALUE, plain(column.name)):
+            continue
+        times = LIKE_A_TIME if re.search("date|time|at$", plain(column.name)) else LIKE_A_DATE
+        if _mostly(column, LIKE_A_NUMBER) and not _mostly(column, times):
             return [(column.name, "")]
     return []
 

@@ -89,7 +89,7 @@ class Speller:
             offset=_offset(),
             zone="zone",
             date_only=(pl.lit(days).is_not_null() & pl.col("hour").is_null())
-            | (serial % 1 == 0).fill_null(False),
+            | (serial.is_not_null() & (serial % 1 == 0).all()),
         )
 
     def _days(self, dates: pl.Series) -> pl.Series:

@@ -83,6 +83,11 @@ def read_table(
 
     With `typed`, the columns of Parquet, Feather and JSON files keep their own types.
     """
+    return read_whole(path, encoding=encoding, typed=typed).rows
+
+
+def read_whole(path: Path | str, *, encoding: str | None = None, typed: bool = False) -> Batch:
+    """The rows of `read_table`, with the file's format."""
     with naming(path):
         source = Source(Path(path), only_member(Path(path)), encoding)
         batches = list(read_batches(source, typed=typed))
@@ -91,7 +96,7 @@ def read_table(
             raise InputError(f"{reason}: {row[:120]!r}. Mend or remove that row.")
         if not table.rows.width:
             raise InputError("it has no rows.")
-    return table.rows
+    return table
 
 
 def read_batches(
@@ -166,7 +171,8 @@ def _read_arrow(
     content: Content, head: bytes, columns: Collection[str] | None, *, typed: bool
 ) -> Iterator[Batch]:
     if head.startswith(b"PAR1"):
-        form, file = "Parquet", pyarrow.parquet.ParquetFile(content.stream, buffer_size=1 << 20)
+        form = "Parquet"
+        file = pyarrow.parquet.ParquetFile(content.stream, buffer_size=1 << 20, pre_buffer=False)
         schema, names = file.schema_arrow, file.schema_arrow.names
         wanted = [name for name in names if not columns or name in columns]
         blocks = file.iter_batches(ARROW_ROWS, columns=wanted, use_threads=False)

@@ -34,13 +34,19 @@ class NumberReader:
     """The mark, once it is given or the numbers have shown it."""
     wary_of_points: bool = False
     """Whether the file is of a kind in which 1.234 may well be a whole number."""
+    counting: bool = False
+    """Whether the numbers are counts, among which a mark before three digits is for thousands."""
+
+    @classmethod
+    def of(cls, form: str, decimal: Mark | None = None) -> "NumberReader":
+        """The reader for a file of that format. Semicolons go with decimal commas."""
+        return cls(decimal, wary_of_points="semicolons" in form)
 
     def read(self, texts: pl.DataFrame) -> pl.DataFrame:
         """Every column as numbers, null where unreadable."""
         simple = texts.select(pl.all().cast(pl.Float64, strict=False))
-        if simple.count().equals(texts.count()) and not (
-            self.wary_of_points or self.decimal == ","
-        ):
+        wary = self.wary_of_points or self.counting or self.decimal == ","
+        if simple.count().equals(texts.count()) and not wary:
             return simple.select(pl.when(pl.all().is_finite()).then(pl.all()))
         bare = texts.select(_bare(pl.all()))
         self.decimal = self.decimal or self._mark(pl.concat(bare.get_columns()))
@@ -52,6 +58,8 @@ class NumberReader:
         commas, points = (texts.str.contains(mark).sum() for mark in (DECIMAL_COMMA, DECIMAL_POINT))
         if commas or points:
             return "," if commas > points else "."
+        if self.counting and texts.str.contains(r"^\d+$").any():
+            return "," if texts.str.contains(".", literal=True).any() else "."
         unsure = rf"^[+-]?[1-9]\d*[,{'.' * self.wary_of_points}]\d{{3}}[KMB%]?$"
         for text in texts.filter(texts.str.contains(unsure)).head(1):
             raise InputError(
@@ -73,10 +81,10 @@ def counts(texts: pl.Series) -> pl.Series:
     return texts.to_frame().select(number.round().cast(pl.Int64, strict=False)).to_series()
 
 
-def numbers(texts: pl.Series) -> pl.Series:
-    """Read a column of numbers, in which a blank is null and anything else is an error."""
-    texts = texts.cast(pl.String)
-    return _strictly(texts, NumberReader().read(texts.to_frame()).to_series(), "a number")
+def numbers(texts: pl.DataFrame, reader: NumberReader) -> pl.DataFrame:
+    """Read columns of numbers, in which a blank is null and anything else is an error."""
+    pairs = zip(texts.get_columns(), reader.read(texts).get_columns(), strict=True)
+    return pl.DataFrame(_strictly(cells, values, "a number") for cells, values in pairs)
 
 
 def moments(texts: pl.Series, *, timezone: str | None = None) -> pl.Series:

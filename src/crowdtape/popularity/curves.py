@@ -14,7 +14,8 @@ import polars as pl
 from numpy.typing import ArrayLike, NDArray
 
 from crowdtape.errors import InputError
-from crowdtape.importers.values import moments, numbers
+from crowdtape.importers.layouts import plain
+from crowdtape.importers.values import NumberReader, moments, numbers
 from crowdtape.news.curves import HORIZON, HOUR_COLUMNS, LIFE, age_at
 
 Floats = NDArray[np.float64]
@@ -22,6 +23,7 @@ Floats = NDArray[np.float64]
 HOURS = np.arange(1, HORIZON + 1)
 RECENT_HOURS = 0.25
 DESCRIPTION = ("id", "published_at", "title", "publisher", "timed_from_mention")
+TOTALS = r"(?i)^\s*(grand )?(totals?|sum|mean|average):?\s*$"  # A spreadsheet's last row.
 
 
 def hourly(curves: pl.DataFrame) -> Floats:
@@ -103,6 +105,7 @@ def parse_curves(table: pl.DataFrame) -> pl.DataFrame:
 
     Unless every row has a time, the file's own order is taken to be that of time.
     """
+    table = _by_usual_names(table)
     if missing := [name for name in ("id", *HOUR_COLUMNS) if name not in table.columns]:
         raise InputError(
             f"The column {missing[0]!r} is missing. Curves need id and the counts h1 to h24, "
@@ -113,14 +116,23 @@ def parse_curves(table: pl.DataFrame) -> pl.DataFrame:
         for name in DESCRIPTION
     }
     curves = pl.DataFrame(text).with_columns(
-        *(numbers(table[name]).alias(name) for name in HOUR_COLUMNS),
+        *numbers(table.select(HOUR_COLUMNS), NumberReader(counting=True)),
         published_at=moments(text["published_at"]),
         timed_from_mention=pl.col("timed_from_mention").str.to_lowercase().eq_missing("true"),
     )
+    blank = pl.all_horizontal(pl.col("id", *HOUR_COLUMNS).is_null())
+    curves = curves.remove(blank | pl.col("id").str.contains(TOTALS))
     _check_counts(curves)
     if curves["published_at"].has_nulls():
         return curves
     return curves.sort("published_at", maintain_order=True)
+
+
+def _by_usual_names(table: pl.DataFrame) -> pl.DataFrame:
+    """The columns of a curves file, whatever the case and spacing of their names."""
+    found = {plain(column.name): column for column in reversed(table.get_columns())}
+    wanted = (name for name in (*DESCRIPTION, *HOUR_COLUMNS) if plain(name) in found)
+    return pl.DataFrame({name: found[plain(name)] for name in wanted})
 
 
 def _check_counts(curves: pl.DataFrame) -> None:

@@ -12,11 +12,11 @@ import polars as pl
 from crowdtape.errors import InputError, NotEnoughDataError, choose
 from crowdtape.importers.figures import to_series
 from crowdtape.importers.files import naming
-from crowdtape.importers.layouts import ORDINARY
-from crowdtape.importers.recognise import TIME_FIELDS, Reading, recognise
+from crowdtape.importers.reading import Reading
+from crowdtape.importers.recognise import recognise
 from crowdtape.importers.stamps import StampReader
-from crowdtape.importers.tables import read_table
-from crowdtape.importers.values import numbers
+from crowdtape.importers.tables import read_whole
+from crowdtape.importers.values import NumberReader, is_blank, numbers
 from crowdtape.records import DAY, PRICES
 from crowdtape.strategy.comparison import Rules, compare
 from crowdtape.strategy.given import trade_as_given
@@ -36,9 +36,9 @@ def read_signal(
     timezone: str | None = None,
 ) -> pl.DataFrame:
     """A file as a `dated_signal`."""
-    raw = read_table(path)
+    file = read_whole(path)
     with naming(Path(path)):
-        return dated_signal(raw, values=values, time=time, timezone=timezone)
+        return dated_signal(file.rows, values=values, time=time, timezone=timezone, form=file.form)
 
 
 def dated_signal(
@@ -47,22 +47,26 @@ def dated_signal(
     values: Sequence[str] = (),
     time: str | None = None,
     timezone: str | None = None,
+    form: str = "",
 ) -> pl.DataFrame:
     """The `values` of a table of text, by default its first numbers, and each row's `known_at`.
 
     Times are read as an import reads them, except that midnight in a `known_at` column means
-    midnight. A row that has only a date is known when that day ends.
+    midnight. A row that has only a date is known when that day ends. `form` is the format of
+    the table's file.
     """
     time = time or ("known_at" if "known_at" in raw.columns else None)
     reading = _recognise(raw, time, next(iter(values), None))
     rows = to_series(reading.fields(raw), StampReader(timezone), now=datetime.now(UTC))
     exact = ~pl.col("date_only") & (time == "known_at")
     known_at = rows.select(pl.when(exact).then("published_at").otherwise("known_at")).to_series()
-    for row in known_at.is_null().arg_true().head(1):
-        raise InputError(f"the time of row {row + 1} cannot be read. Mend or remove that row.")
     names = dict.fromkeys(values or [reading.places["value"][0][0]])
-    read = [numbers(choose(raw.to_dict(), name, what="column")) for name in names]
-    return pl.DataFrame(read).with_columns(known_at=known_at)
+    cells = pl.DataFrame(choose(raw.to_dict(), name, what="column") for name in names)
+    filled = ~cells.select(pl.all_horizontal(is_blank(pl.all()))).to_series()
+    for row in (known_at.is_null() & filled).arg_true().head(1):
+        raise InputError(f"the time of row {row + 1} cannot be read. Mend or remove that row.")
+    read = numbers(cells, NumberReader.of(form))
+    return read.with_columns(known_at=known_at).drop_nulls("known_at")
 
 
 def audit_signal(
@@ -143,12 +147,8 @@ def load_function(target: str) -> Features:
 
 def _recognise(raw: pl.DataFrame, time: str | None, value: str | None) -> Reading:
     named = {field: name for field, name in {"published_at": time, "value": value}.items() if name}
-    times = " ".join(ORDINARY["series"][field] for field in TIME_FIELDS).split()
-    others = [name for name in raw.columns if name.lower() in times and name not in (time, value)]
     try:
-        return recognise(
-            raw.drop(others if time else []), kind="series", columns=named, has_coin=False
-        )
+        return recognise(raw, kind="series", columns=named, has_coin=False)
     except InputError as error:
         raise InputError(
             f"its times and values were not found among {', '.join(raw.columns[:30])}. "

@@ -34,7 +34,7 @@ class Job(ABC):
     ) -> None:
         self.store, self.source, self.reading, self.options = store, source, reading, options
         self.stamps = StampReader(options.timezone, options.date_order)
-        self.numbers = NumberReader(options.decimal, wary_of_points="semicolons" in form)
+        self.numbers = NumberReader.of(form, options.decimal)
         self.result = Imported(str(source), reading.layout.kind, form, reading.layout.name)
         self.result.origin = history.origin_of(source.path, options)
         self.coin = coin_of(options.coin) if options.coin else None
