@@ -1,5 +1,7 @@
 """The `crowdtape` command: one subcommand for each module in `commands`."""
 
+import atexit
+import gc
 import importlib
 import pkgutil
 import sys
@@ -32,6 +34,9 @@ def build_app() -> typer.Typer:
 
 def main() -> None:
     """Run the command line. A fault that the user can put right is one message and status 2."""
+    # A third of a short command's time would go on searching imported libraries for garbage.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         reopening(lambda: build_app()(prog_name="crowdtape"))
     except CrowdtapeError as error:
