@@ -80,10 +80,10 @@ def import_comments(file: Path, model: str) -> tuple[float, int]:
 def _blog_seconds(sample: pl.Series) -> float:
     texts, analyzer = sample.to_list(), SentimentIntensityAnalyzer()
     with warnings.catch_warnings(action="ignore"):  # Of texts that look like a link.
-        return seconds(lambda: [analyzer.polarity_scores(_blog_cleaning(text)) for text in texts])
+        return seconds(lambda: [analyzer.polarity_scores(blog_cleaning(text)) for text in texts])
 
 
-def _blog_cleaning(text: str) -> str:
+def blog_cleaning(text: str) -> str:
     """The blog's steps, in its order."""
     text = re.sub(r"[^\w\s.,!?'\"-]", "", BeautifulSoup(text, "html.parser").get_text())
     text = re.sub(r"\s+([.,!?])", r"\1", re.sub(r"\s+", " ", text.strip()))
