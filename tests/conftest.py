@@ -35,6 +35,7 @@ def data():
 @pytest.fixture(autouse=True)
 def _never_the_users_store(tmp_path, monkeypatch):
     monkeypatch.setenv("CROWDTAPE_STORE", str(tmp_path / "store"))
+    monkeypatch.setenv("CROWDTAPE_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("CROWDTAPE_SETTINGS", os.devnull)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import webencodings
-from platformdirs import user_config_path, user_data_path
+from platformdirs import user_cache_path, user_config_path, user_data_path
 from pydantic import BaseModel, Field, PlainValidator, SecretStr, ValidationError
 from pydantic_settings import (
     BaseSettings,
@@ -51,6 +51,8 @@ class Settings(BaseSettings):
         default_factory=lambda: user_data_path("crowdtape") / "store"
     )
     """The folder that holds the tables, or s3://bucket/prefix."""
+    cache: Path = Field(default_factory=lambda: user_cache_path("crowdtape"))
+    """The folder in which transformer models keep their outputs. It is safe to delete."""
     coins: dict[str, list[str]] = {}
     """More coins to tag: each symbol, and the names that it goes by, as {WIF = ["dogwifhat"]}."""
     token: SecretStr | None = None
@@ -67,6 +69,10 @@ class Settings(BaseSettings):
             raise InputError(
                 f'A value of {PREFIX}{field} cannot be read. Write it as JSON, like ["a", "b"].'
             ) from None
+
+    @property
+    def transformer_cache(self) -> Path:
+        return self.cache.expanduser() / "transformers.sqlite"
 
     @classmethod
     def settings_customise_sources(

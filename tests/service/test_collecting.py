@@ -1,10 +1,11 @@
 import asyncio
+from dataclasses import replace
 
 import polars as pl
 import pytest
 
 from crowdtape.errors import StoreError
-from crowdtape.records import CANDLES, COVERAGE, LINKS, POSTS, RESOLVED
+from crowdtape.records import CANDLES, COVERAGE, DELETIONS, LINKS, POSTS, RESOLVED
 from crowdtape.service.backfill import backfill
 from crowdtape.service.collecting import Collector
 from crowdtape.service.config import Config
@@ -22,6 +23,7 @@ from crowdtape.sources.source import (
 )
 from crowdtape.store.store import Store
 from crowdtape.studies.articles import linked_articles
+from crowdtape.studies.erasing import erase_deleted
 from crowdtape.studies.status import status
 from crowdtape.studies.tape import Tape
 from tests.service.fakes import (
@@ -114,7 +116,9 @@ def test_a_delivery_that_cannot_be_stored_does_not_move_the_cursor(store):
         async def _from(self, cursor, first, last):
             async for delivery in super()._from(cursor, first, last):
                 spoilt = delivery.cursor == "2" and len(self.calls) == 1
-                yield Delivery(posts=delivery.posts.drop("text"), cursor="2") if spoilt else delivery
+                yield (
+                    Delivery(posts=delivery.posts.drop("text"), cursor="2") if spoilt else delivery
+                )
                 while self.bookmark().cursor != delivery.cursor and not spoilt:
                     await asyncio.sleep(0.01)
                 await asyncio.sleep(0.5 * spoilt)
@@ -160,6 +164,28 @@ def test_a_deletion_leaves_the_disk_while_the_service_runs(tmp_path):
     store = Store(tmp_path, grace_hours=0)
     config = Config(service={"commit_seconds": 0.01, "erase_minutes": 0.005})
     assert serve(store, [Regretful()], gone, config)["fake"]["state"] == "ok"
+
+
+def test_a_backfill_that_is_stuck_does_not_make_deletions_pile_up(store):
+    class Deleting(Minutes):
+        async def follow(self, cursor):
+            yield replace(minute(20), deleted_posts=("bluesky:never kept",))
+            await asyncio.Event().wait()
+
+    source = Deleting(first_backfill=10 * MINUTE, last=20, faults={10: RefusedError("No.")})
+    config = Config(service={"commit_seconds": 0.01, "erase_minutes": 0.005})
+    serve(store, [source], lambda: not (source.faults or store.extent(DELETIONS).rows), config)
+    assert not files_holding(store.root, "never kept")
+
+
+def test_the_transformers_cache_goes_with_an_erased_post_and_only_then(store):
+    cache, recorder = Config().transformer_cache, Recorder(store, quick(), "fake", "posts")
+    cache.parent.mkdir()
+    cache.write_text("an embedding")
+    recorder.commit([Delivery(posts=posts(1, 2), deleted_posts=("bluesky:never kept",))])
+    assert (erase_deleted(store), cache.exists()) == (0, True)
+    recorder.commit([Delivery(deleted_accounts=("did:plc:author1.",))])
+    assert (erase_deleted(store), cache.exists()) == (1, False)
 
 
 def test_coverage_is_written_seldom_and_survives_a_crash(store):

@@ -1,3 +1,5 @@
+from contextlib import suppress
+
 import polars as pl
 import pytest
 
@@ -81,6 +83,11 @@ def test_without_a_cursor_it_starts_now_and_silence_is_an_error(service, sky):
         service.follow(source)
     assert "cursor" not in sky.requests[0][1]
     assert not service.deliveries
+    service.clock.now += MINUTE
+    sky.post("bitcoin, while away")
+    with suppress(UnreachableError):
+        service.follow(source, until=lambda: False)
+    assert sky.requests[1][1]["cursor"] == [f"{int((NOON - HOUR).timestamp()) - 10}000000"]
 
 
 def test_an_outage_longer_than_the_replay_window_leaves_a_gap(service, sky):
@@ -152,6 +159,27 @@ def test_a_backfill_covers_only_what_jetstream_keeps_and_pages_followed_accounts
     assert service.covered == [(NOON - 36 * HOUR, NOON - HOUR)]
     assert (posts["known_at"] == posts["published_at"]).all()
     assert posts.filter(pl.col("likes") == 7)["counts_read_at"].unique().to_list() == [NOON]
+
+
+def test_a_backfill_of_the_past_hears_of_what_was_deleted_since(service, sky, monkeypatch):
+    monkeypatch.setattr("crowdtape.sources.bluesky.BATCH_FRAMES", 1)
+    regretted = sky.post("bitcoin", at=NOON - 30 * HOUR)
+    sky.post("bitcoin, after the span", at=NOON - 10 * HOUR)
+    sky.delete(regretted, at=NOON - HOUR), sky.post("the present")
+    service.backfill(open_from(service, sky, None), Span(NOON - 30 * HOUR, NOON - 20 * HOUR))
+    assert (service.texts, service.deleted) == (["bitcoin"], [f"bluesky:{regretted}"])
+    assert service.covered == [(NOON - 30 * HOUR, NOON - 20 * HOUR)]
+
+
+def test_a_backfill_ends_where_the_stream_is_silent_twice(service, sky):
+    sky.post("bitcoin", at=NOON - HOUR)
+    source = open_from(service, sky, None, bluesky={"idle_seconds": 0.2})
+    for _ in range(100):  # A busy machine can make a socket seem silent from its start.
+        with suppress(UnreachableError):
+            service.backfill(source, Span(NOON - HOUR - SECOND, NOON))
+            break
+    assert 2 <= len(sky.requests) < 100
+    assert service.covered == [(NOON - HOUR - SECOND, NOON - HOUR)]
 
 
 def test_in_a_backfill_a_post_is_known_when_the_network_saw_it(service, sky):

@@ -13,8 +13,8 @@ from crowdtape.service.health import Fault
 from crowdtape.service.recorder import Bookmark, joined
 from crowdtape.service.stopping import stop_on_signals
 from crowdtape.sources.source import NoHistoryError, Source, Span
-from crowdtape.store.erasure import erase
 from crowdtape.store.store import Store
+from crowdtape.studies.erasing import erase_deleted
 
 ATTEMPTS = 6
 DEFAULT_DAYS = 7
@@ -79,7 +79,7 @@ def backfill(
 
     with store.claim("backfill"):
         results = asyncio.run(everything())
-        erase(store, keep_unmatched=True)
+        erase_deleted(store, keep_unmatched=True)
     return results
 
 

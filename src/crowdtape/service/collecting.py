@@ -40,11 +40,8 @@ class Collector:
         self.stopping = asyncio.Event()
         self.new_candles = asyncio.Event()
         self._writer = ThreadPoolExecutor(1, "writer")
-        self._backfills: list[Recorder] = []
-
-    @property
-    def backfilling(self) -> bool:
-        return any(recorder.bookmark.asked for recorder in self._backfills)
+        self.backfills = 0
+        """How many are fetching, or were when stopped. They may yet bring a post that has been deleted."""
 
     async def write(self, job: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         call = partial(job, *args, **kwargs)
@@ -57,9 +54,7 @@ class Collector:
         return not self.stopping.is_set()
 
     def recorder(self, source: Source, backfill: str | None = None) -> Recorder:
-        recorder = Recorder(self.store, self.config, source.name, source.kind, backfill)
-        self._backfills += [recorder] if backfill else []
-        return recorder
+        return Recorder(self.store, self.config, source.name, source.kind, backfill)
 
     async def follow(self, source: Source, recorder: Recorder) -> None:
         """Collect what is new. Only a fault of the store ends this before the service stops."""
@@ -119,9 +114,11 @@ class Collector:
 
         while await self.rest(wait):
             fetch = partial(source.backfill, span, recorder.bookmark.cursor)
+            self.backfills += 1
             error = await self._pump(fetch, recorder, committed)
             if self.stopping.is_set():
                 break
+            self.backfills -= 1
             if error is None or isinstance(error, NoHistoryError):
                 await self.write(
                     recorder.place, recorder.bookmark.model_copy(update={"asked": None})

@@ -58,6 +58,12 @@ class CursorTooOldError(BadReplyError):
     """Jetstream no longer has that `seq`."""
 
 
+class SilentError(UnreachableError):
+    """The socket is open, and nothing comes."""
+
+    backoff = RETRY
+
+
 class Bluesky:
     name, kind, pace = "bluesky", "posts", timedelta(seconds=BATCH_SECONDS)
 
@@ -70,14 +76,20 @@ class Bluesky:
         self._unfound = {a.handle.lstrip("@").lower(): a.type for a in context.accounts()}
         self._looked_at = -float("inf")
         self._trouble: SourceError | None = None
+        self._start: Mark | None = None
 
     async def follow(self, cursor: str | None) -> AsyncGenerator[Delivery, None]:
         await self._find_accounts()
-        async with aclosing(self._listen(Mark.read(cursor) if cursor else None)) as batches:
-            async for events, span, mark in batches:
-                delivery = await self._deliver(events, span, live=True)
-                yield replace(delivery, cursor=mark and mark.cursor())
-                await self._find_accounts()
+        began, start = self.context.clock(), Mark.read(cursor) if cursor else self._start
+        try:
+            async with aclosing(self._listen(start)) as batches:
+                async for events, span, mark in batches:
+                    delivery = await self._deliver(events, span, live=True)
+                    yield replace(delivery, cursor=mark.cursor())
+                    await self._find_accounts()
+        except SilentError:  # A first socket that stalls gives no cursor, so go on by time.
+            self._start = start or Mark(began - (self.first_backfill or timedelta(0)))
+            raise
 
     async def backfill(
         self, span: Span, cursor: str | None = None
@@ -90,21 +102,30 @@ class Bluesky:
                 async for posts in self._history(did, span):
                     yield Delivery(posts=await self.context.posts(posts, live=False))
         start, end = remaining(span, cursor, now)
-        start = max(start, now - KEPT_BY_JETSTREAM)
-        if start >= end:
-            return
-        async with aclosing(self._listen(Mark(start))) as batches:
-            async for events, heard, _ in batches:
-                inside = [e for e in events if not e.post or span.start <= e.at < end]
-                part = heard and Span(heard.start, min(heard.end, end))
-                delivery = await self._deliver(inside, part, live=False)
-                yield replace(delivery, cursor=part and part.end.isoformat())
-                if heard and heard.end >= end:
-                    return
+        if (oldest := now - KEPT_BY_JETSTREAM) < end:
+            async with aclosing(self._replay(Span(span.start, end), max(start, oldest))) as replay:
+                async for delivery in replay:
+                    yield delivery
+
+    async def _replay(self, span: Span, start: datetime) -> AsyncGenerator[Delivery, None]:
+        """The posts of `span` from `start` on, and the deletions from then up to the present."""
+        reached = None
+        try:
+            async with aclosing(self._listen(Mark(start))) as batches:
+                async for events, (first, reached), _ in batches:
+                    inside = [e for e in events if not e.post or span.start <= e.at < span.end]
+                    heard = Span(first, min(reached, span.end))
+                    delivery = await self._deliver(inside, heard, live=False)
+                    yield replace(delivery, cursor=reached.isoformat())
+                    if reached >= max(span.end, self.context.clock() - LONGEST_LULL):
+                        return
+        except SilentError:
+            if reached != start:  # Twice silent at one place is the end of the stream.
+                raise
 
     async def _listen(
         self, mark: Mark | None
-    ) -> AsyncGenerator[tuple[list[Event], Span | None, Mark | None], None]:
+    ) -> AsyncGenerator[tuple[list[Event], Span, Mark], None]:
         """Batches of events after `mark`, the time that each speaks for, and the mark after it."""
         asked = self._hosts[0]
         host = self.context.instead.host if self.context.instead else asked
@@ -129,14 +150,14 @@ class Bluesky:
             self._hosts.sort(key=lambda name: name == asked)  # Try the other next.
             raise
 
-    async def _deliver(self, events: list[Event], span: Span | None, *, live: bool) -> Delivery:
+    async def _deliver(self, events: list[Event], span: Span, *, live: bool) -> Delivery:
         posts = [self._typed(event.post) for event in events if event.post]
-        span = span and Span(span.start, min(span.end, self.context.clock()))
+        span = Span(span.start, min(span.end, self.context.clock()))
         return Delivery(
             posts=await self.context.posts(posts, live=live),
             deleted_posts=tuple(e.deleted_post for e in events if e.deleted_post),
             deleted_accounts=tuple(e.deleted_account for e in events if e.deleted_account),
-            span=span if span and span.start < span.end else None,
+            span=span if span.start < span.end else None,
             trouble=self._trouble,
         )
 
@@ -199,7 +220,7 @@ async def _batches(receive: Receive, idle: float) -> AsyncIterator[list[bytes]]:
         try:
             frames = [await asyncio.wait_for(receive(), idle)]
         except TimeoutError:
-            raise UnreachableError(f"Jetstream was silent for {idle:g} s.", backoff=RETRY) from None
+            raise SilentError(f"Jetstream was silent for {idle:g} s.") from None
         with suppress(TimeoutError, SourceError):  # A closed socket raises again when next read.
             async with asyncio.timeout(BATCH_SECONDS):
                 while len(frames) < BATCH_FRAMES:

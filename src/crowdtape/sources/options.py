@@ -44,7 +44,7 @@ class BlueskyOptions(Default):
 
     first_hours: float = Field(default=1, ge=0, le=36)
     """Hours that a first run replays. Each is a download of a few hundred MB."""
-    idle_seconds: Seconds = 30
+    idle_seconds: Seconds = 15
     """Reconnect after this much silence."""
 
 

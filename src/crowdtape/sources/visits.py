@@ -8,22 +8,12 @@ import polars as pl
 
 from crowdtape.formats.loose import FormatError
 from crowdtape.formats.rows import Article
-from crowdtape.news.links import NOT_ARTICLES, address, article_id
+from crowdtape.news.links import NOT_ARTICLES, SHORTENERS, address, article_id
 from crowdtape.sources.context import Context
 from crowdtape.sources.crawler import Crawler, site_of
 from crowdtape.sources.fetch import MOST_REDIRECTS
 from crowdtape.sources.replies import Reply
 from crowdtape.sources.source import RateLimitedError, SourceError, UnreachableError
-
-SHORTENERS = frozenset(
-    {
-        *("bit.ly", "bloom.bg", "buff.ly", "cnb.cx", "cutt.ly", "dlvr.it", "ift.tt", "is.gd"),
-        *("lnkd.in", "nyti.ms", "on.ft.com", "on.wsj.com", "ow.ly", "rb.gy", "reut.rs"),
-        *("shorturl.at", "t.co", "t.ly", "tinyurl.com", "trib.al", "zurl.co"),
-    }
-)
-"""Their redirects are believed even where the page at the end cannot be read. Other redirects may
-lead to a login or a consent form, which would make many articles one."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +28,11 @@ class Visit:
 
 
 async def visit(url: str, context: Context, crawler: Crawler) -> Visit:
-    """Follow redirects to a page, stopping early at an article that is known."""
+    """Follow redirects to a page, stopping early at an article that is known.
+
+    A shortener's redirect is believed even where the page at the end cannot be read. Other
+    redirects may lead to a login or a consent form, which would make many articles one.
+    """
     expanded = None
     try:
         for _ in range(MOST_REDIRECTS + 1):

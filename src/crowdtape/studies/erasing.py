@@ -1,13 +1,16 @@
-"""Erasure at a user's request."""
+"""Erasure from the store, and from the one cache outside it."""
 
 from collections.abc import Collection
+from contextlib import suppress
 
 import polars as pl
 
 from crowdtape.errors import InputError
 from crowdtape.importers.ids import OWN_ID
 from crowdtape.records import POSTS
+from crowdtape.settings import Settings
 from crowdtape.store.erasure import bury, erase, note_deleted
+from crowdtape.store.store import Store
 from crowdtape.studies.tape import Tape
 
 
@@ -19,7 +22,28 @@ def erase_posts(tape: Tape, *, ids: Collection[str] = (), authors: Collection[st
     stored = _stored_ids(tape, ids)
     bury(tape.store, posts=stored, accounts=authors)
     note_deleted(tape.store, posts=stored, accounts=authors)
-    return erase(tape.store)
+    return erase_deleted(tape.store)
+
+
+def erase_deleted(store: Store, *, at_once: bool = True, keep_unmatched: bool = False) -> int:
+    """As `store.erasure.erase`. If a post is to go, the transformers' cache goes first.
+
+    It goes whole, because its keys are hashes of cleaned texts and do not name their posts.
+    """
+    if not store.exists:
+        return 0
+    with store.writing():
+        cache = Settings().transformer_cache
+        if cache.exists() and _has_hidden_posts(store):
+            for path in cache.parent.glob(f"{cache.name}*"):  # With SQLite's journal.
+                with suppress(OSError):  # A cache that cannot be changed must not save the post.
+                    path.unlink()
+        return erase(store, at_once=at_once, keep_unmatched=keep_unmatched)
+
+
+def _has_hidden_posts(store: Store) -> bool:
+    shown = Tape(store).scan(POSTS).select(pl.len()).collect(engine="streaming")
+    return bool(shown.item() < store.extent(POSTS).rows)
 
 
 def _stored_ids(tape: Tape, ids: Collection[str]) -> list[str]:

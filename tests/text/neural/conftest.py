@@ -4,11 +4,9 @@ WORDS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "up", "down", "coin", "ti
 
 
 @pytest.fixture(autouse=True)
-def cache_file(tmp_path, monkeypatch):
+def cache_file(tmp_path):
     pytest.importorskip("torch")
-    path = tmp_path / "cache" / "outputs.sqlite"
-    monkeypatch.setattr("crowdtape.text.neural.runtime.cache_path", lambda: path)
-    return path
+    return tmp_path / "cache" / "transformers.sqlite"
 
 
 @pytest.fixture

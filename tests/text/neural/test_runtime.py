@@ -30,6 +30,13 @@ def test_a_text_is_run_once_even_after_a_restart(tiny, cache_file):
     assert b"coin down" not in cache_file.read_bytes()
 
 
+def test_scoring_goes_on_if_an_erasure_removes_the_cache(tiny, cache_file):
+    scorer = TransformerScorer(tiny())
+    scorer.runtime.model.register_forward_pre_hook(lambda *_: cache_file.unlink())
+    assert scorer.score(pl.Series(["up"])).count() == 1
+    assert not cache_file.exists()
+
+
 def test_models_do_not_share_scores(tiny):
     one, other = (TransformerScorer(tiny(seed=seed)).score(pl.Series(["up"]))[0] for seed in (0, 1))
     assert one != other

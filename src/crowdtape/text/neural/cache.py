@@ -3,7 +3,7 @@
 import hashlib
 import sqlite3
 from collections.abc import Callable, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 import numpy as np
@@ -32,7 +32,7 @@ def cached_rows(
         for start in range(0, len(new), BLOCK_TEXTS):
             block = new[start : start + BLOCK_TEXTS]
             rows.update(zip(block, compute(block), strict=True))
-            with cache:
+            with suppress(sqlite3.OperationalError), cache:  # An erasure may have removed it.
                 entries = [(keys[text], rows[text].tobytes()) for text in block]
                 cache.executemany("INSERT OR IGNORE INTO outputs VALUES (?, ?)", entries)
     return rows

@@ -3,16 +3,15 @@
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-import platformdirs
 import polars as pl
 import torch
 import transformers
 
 from crowdtape.errors import InputError
+from crowdtape.settings import Settings
 from crowdtape.text.neural.cache import Rows, cached_rows
 from crowdtape.text.neural.hardware import batch_tokens, best_device, place
 
@@ -36,7 +35,7 @@ class Runtime:
         limits = (MOST_TOKENS, self.tokenizer.model_max_length, positions)
         self.most_tokens: int = min(limit for limit in limits if limit > 0)
         self._head = head
-        self._cache = cache_path() if cache else None
+        self._cache = Settings().transformer_cache if cache else None
 
     def run(self, texts: pl.Series, *, width: int) -> Rows:
         """A row of `width` numbers for each text, and of NaN for a null."""
@@ -72,10 +71,6 @@ def batches_by_length(lengths: Sequence[int], budget: int) -> Iterator[list[int]
             batch = []
         batch.append(index)
     yield batch
-
-
-def cache_path() -> Path:
-    return platformdirs.user_cache_path("crowdtape") / "transformers.sqlite"
 
 
 @contextmanager
