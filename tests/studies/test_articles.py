@@ -4,6 +4,7 @@ import polars as pl
 
 from crowdtape.importers.importing import import_file
 from crowdtape.importers.request import ImportOptions
+from crowdtape.records import LINKS, RESOLVED
 from crowdtape.studies import exports
 from crowdtape.studies.articles import linked_articles
 from crowdtape.studies.tape import Tape
@@ -69,6 +70,22 @@ def test_an_old_link_shared_again_keeps_its_time(store, add_rows):
     linked = linked_articles(Tape(store), start=datetime(2022, 5, 19, tzinfo=UTC))
     assert linked.articles["published_at"].dt.day().to_list() == [1]
     assert linked.mentions["post_id"].to_list() == ["test:2"]
+
+
+def test_a_window_sees_the_old_posts_short_links_and_twins_behind_its_mentions(store, add_rows):
+    twin = {"title": "Same", "published_at": NOON}
+    add_rows(store, [twin | {"url": f"https://n.example/twin?x={n}"} for n in (1, 2)])
+    urls = ["reposted", "short", "long", "twin?x=1", "twin?x=2"]
+    days = ["01", "02", "20", "20", "20"]
+    rows = [post(n, f"{days[n]} 13:00", f"https://n.example/{url}") for n, url in enumerate(urls)]
+    add_rows(store, [post(9, "20 14:00", None, repost_of="0"), *rows])
+    short, long = store.scan(LINKS).sort("post_id").collect()[1:3].to_dicts()
+    store.append(RESOLVED, pl.DataFrame([long | {"link_id": short["article_id"]}]))
+    whole = linked_articles(Tape(store))
+    window = linked_articles(Tape(store), start=datetime(2022, 5, 19, tzinfo=UTC))
+    assert window.articles["published_at"].dt.day().to_list() == [1, 1, 2]
+    assert window.articles.drop("coins").equals(whole.articles.drop("coins"))
+    assert window.mentions.equals(whole.mentions[2:])
 
 
 def test_the_2017_tweets_give_articles(store, data):

@@ -38,20 +38,21 @@ def linked_articles(
     With `texts`, mentions carry their post's text, and an article whose page is unknown has the
     coins of the first post that linked to it.
     """
-    pages = tape.tagged(ARTICLES).select(COLUMNS).collect()
-    merged = merge_pages(pages)
-    pages = pages.filter(~pl.col("id").is_in(merged["page_id"].implode()))
-    reposts = tape.scan(POSTS, start=start, end=end).filter(pl.col("repost_of").is_not_null())
-    links = _followed(tape.scan(LINKS, end=end).drop("origin", "stored_at"), tape.scan(RESOLVED))
-    links = with_reposts(links, reposts)
     recent = pl.col("published_at") >= start if start else pl.lit(True)
-    mentions = mentions_of(links.filter(recent), merged).drop("url").collect()
-    mentioned = mentions["article_id"].unique().implode()
     published = recent & (pl.col("published_at") <= end) if end else recent
-    articles = all_articles(
-        pages.filter(published | pl.col("id").is_in(mentioned)),
-        links.filter(pl.col("article_id").is_in(mentioned)),
-    )
+    reposts = tape.scan(POSTS, start=start, end=end).filter(pl.col("repost_of").is_not_null())
+    reposted = reposts.select("repost_of").collect()["repost_of"]
+    links = _links(tape, recent | _among("post_id", reposted), end)
+    links = with_reposts(links, reposts).filter(recent).collect().lazy()
+    pages = _pages(tape, published | _among("id", _articles_of(links)))
+    merged = merge_pages(pages)
+    mentions = mentions_of(links, merged).drop("url").collect()
+    mentioned = _articles_of(mentions.lazy())
+    pages = pages.filter(published | _among("id", mentioned), ~_among("id", merged["page_id"]))
+    if start:
+        unfetched = mentioned.filter(~mentioned.is_in(pages["id"].implode()))
+        links = pl.concat([links, _links_to(tape, unfetched, start)])
+    articles = all_articles(pages, links.filter(_among("article_id", mentioned)))
     if texts:
         articles, mentions = _with_posts(
             articles, mentions, tape.tagged(POSTS, start=start, end=end)
@@ -60,10 +61,38 @@ def linked_articles(
     return Linked(articles, mentions, coverage.select("start", "end"))
 
 
-def _followed(links: pl.LazyFrame, resolved: pl.LazyFrame) -> pl.LazyFrame:
-    """Point links at where they turned out to lead. Such a mention is known once both are."""
-    leads = resolved.filter(pl.col("link_id") != pl.col("article_id")).select(
-        to_id="article_id", to_url="url", resolved_at="known_at", article_id="link_id"
+def _among(column: str, values: pl.Series) -> pl.Expr:
+    return pl.col(column).is_in(values.implode())
+
+
+def _articles_of(links: pl.LazyFrame) -> pl.Series:
+    return links.select(pl.col("article_id").unique()).collect()["article_id"]
+
+
+def _pages(tape: Tape, wanted: pl.Expr) -> pl.DataFrame:
+    """The wanted pages, and all that could be their twins."""
+    times = tape.scan(ARTICLES).filter(wanted).select("published_at").collect(engine="streaming")
+    pages = tape.tagged(ARTICLES).filter(_among("published_at", times["published_at"]))
+    return pages.select(COLUMNS).collect(engine="streaming")
+
+
+def _links_to(tape: Tape, articles: pl.Series, end: datetime) -> pl.LazyFrame:
+    """The links up to `end` that name these articles, or lead to them."""
+    short = tape.scan(RESOLVED).filter(_among("article_id", articles)).select("link_id").collect()
+    return _links(tape, _among("article_id", pl.concat([articles, short["link_id"]])), end)
+
+
+def _links(tape: Tape, wanted: pl.Expr, end: datetime | None) -> pl.LazyFrame:
+    """Links, pointed at where they turned out to lead. Such a mention is known once both are.
+
+    History is only sifted, in a stream, so that memory does not grow with the store.
+    """
+    stored = tape.scan(LINKS, end=end).filter(wanted).select(*LINKS.columns)
+    links = stored.collect(engine="streaming").lazy()
+    leads = (
+        tape.scan(RESOLVED)
+        .filter(_among("link_id", _articles_of(links)), pl.col("link_id") != pl.col("article_id"))
+        .select(to_id="article_id", to_url="url", resolved_at="known_at", article_id="link_id")
     )
     return (
         links.join(leads, on="article_id", how="left")
