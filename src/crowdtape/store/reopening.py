@@ -8,7 +8,7 @@ from crowdtape.errors import StoreError
 
 T = TypeVar("T")
 REOPENINGS = 10
-DATA_FILE = re.compile(r"month=\d+.[^/\\]+\.parquet")
+DATA_FILE = re.compile(r"month(=|%3D)\d+.[^/\\]+\.parquet")
 
 
 def reopening(read: Callable[[], T]) -> T:
@@ -16,9 +16,14 @@ def reopening(read: Callable[[], T]) -> T:
     for _ in range(REOPENINGS):
         try:
             return read()
-        except FileNotFoundError as error:
+        except OSError as error:
             if not DATA_FILE.search(str(error)):
                 raise
+            if not isinstance(error, FileNotFoundError):
+                raise StoreError(
+                    f"Cannot read a file of the store: {error}. Check its disk or its server, "
+                    "then run the command again."
+                ) from error
             missing = error
     raise StoreError(
         f"A file of the store is missing: {missing}. If nothing is erasing or undoing right now, "
