@@ -25,10 +25,10 @@ def open(store: Path | str | None = None, *, as_of: Moment | None = None) -> Cro
 
 def load(
     *,
-    posts: Data | None = None,
-    articles: Data | None = None,
-    candles: Data | None = None,
-    series: Data | None = None,
+    posts: "Data | None" = None,
+    articles: "Data | None" = None,
+    candles: "Data | None" = None,
+    series: "Data | None" = None,
     coin: str | None = None,
     **options: Any,
 ) -> Crowd:

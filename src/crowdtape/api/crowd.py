@@ -92,7 +92,13 @@ class Crowd(Tables):
         return self._traded(backtest(self.tape, coin, **days(start, end), **_with_rules(options)))
 
     def audit(
-        self, signal: Frame, coin: str = "BTC", *, start: Day = None, end: Day = None, **options: Any
+        self,
+        signal: Frame,
+        coin: str = "BTC",
+        *,
+        start: Day = None,
+        end: Day = None,
+        **options: Any,
     ) -> "Result[StrategyBacktest]":
         """The same for a frame of your own signal. Also takes `values`, `time` and `positions`."""
         from crowdtape.studies.audit import audit_signal, dated_signal

@@ -25,6 +25,11 @@ NOT_ARTICLES = (  # Other posts, and pictures.
     r"(?i)^(([a-z]+\.)?(twitter\.com|x\.com|reddit\.com|redd\.it|twimg\.com|imgur\.com|giphy\.com)"
     r"|(cdn\.)?bsky\.app)(/|$)|\.(gif|jpe?g|png|webp|mp4)(\?|$)"
 )
+SHORTENERS = (
+    *("bit.ly", "bloom.bg", "buff.ly", "cnb.cx", "cutt.ly", "dlvr.it", "fb.me", "goo.gl", "ift.tt"),
+    *("is.gd", "lnkd.in", "nyti.ms", "on.ft.com", "on.wsj.com", "ow.ly", "rb.gy", "reut.rs"),
+    *("shorturl.at", "t.co", "t.ly", "tinyurl.com", "trib.al", "zurl.co"),
+)
 WRAPPED = r"^https?://(news\.google\.com/(rss/)?articles/|www\.google\.com/url\?)"
 
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from crowdtape.news.curves import HORIZON, LIFE
 from crowdtape.news.discount import LINK_OR_HANDLE, REPOST
+from crowdtape.news.links import SHORTENERS
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -18,7 +19,6 @@ ALIKE = 0.5
 ALIKE_IN_ONE_OUTLET = 0.9
 """An outlet's own series, such as its daily price notes, differ by few words."""
 LEAST_WORDS = 3
-SHORTENERS = ("bit.ly", "buff.ly", "dlvr.it", "fb.me", "goo.gl", "ift.tt", "ow.ly", "t.co")
 SHORT_LINK = r"^https?://[^/]{4,9}/[\w-]{0,8}[A-Z0-9][\w-]{0,8}$"
 SERIAL_NUMBER = r"-[a-z]?[0-9a-f]*\d{3}[0-9a-f]{3,}$|-[0-9a-f]{12}$"
 SLUG = r"/([^/?#.]+(?:-[^/?#.-]+){3})"
@@ -26,6 +26,8 @@ SLUG = r"/([^/?#.]+(?:-[^/?#.-]+){3})"
 _SHORTENED = pl.col("publisher").is_in(SHORTENERS) | (
     pl.col("timed_from_mention") & pl.col("url").str.contains(SHORT_LINK)
 )
+OUTLET = pl.when(~_SHORTENED).then("publisher")
+"""The publisher, unless it is only a shortener of links."""
 _URL_DAY = (
     pl.col("url")
     .str.extract(r"/(20\d\d[/-]\d\d[/-]\d\d)[/-]")
@@ -86,7 +88,7 @@ def top_of_each_story(articles: pl.DataFrame, ranked: pl.Series, *, limit: int) 
     stories = list(islice(group_stories(articles, [rows[name] for name in ranked]), limit))
     members = articles[[int(row) for story in stories for row in story]].with_columns(
         story=pl.Series(np.repeat(np.arange(len(stories)), [len(story) for story in stories])),
-        outlet=pl.when(~_SHORTENED).then("publisher"),
+        outlet=OUTLET,
     )
     outlets = pl.struct("published_at", "outlet").filter(pl.col("outlet").is_not_null()).sort()
     names = outlets.struct.field("outlet").unique(maintain_order=True)

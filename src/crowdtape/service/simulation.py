@@ -15,7 +15,8 @@ from crowdtape.records import TIME
 
 COINS = {"BTC": ("Bitcoin", 40_000, 0.005), "ETH": ("Ethereum", 2_500, 0.007)}
 """Symbol -> name, first price and usual hourly move."""
-PUBLISHERS = [f"{name}.example" for name in ("dailyblock", "coinwire", "hashpost", "chainbeat")]
+OUTLETS = ("dailyblock", "coinwire", "hashpost", "chainbeat", "nodenews", "bitherald", "tokentimes")
+PUBLISHERS = [f"{name}.example" for name in OUTLETS]
 DAYS = 500
 BUSY_DAYS = 20
 """The last days, in which posts share links. Before them there is only chatter."""
@@ -115,7 +116,7 @@ def _texts(
 
 def _articles(rng: Generator, candles: pl.DataFrame) -> pl.DataFrame:
     rows = _texts(rng, candles, HEADLINES, 0.5).with_row_index()
-    hosts = pl.Series(rng.choice(PUBLISHERS, rows.height, p=[0.4, 0.3, 0.2, 0.1]))
+    hosts = pl.Series(rng.choice(PUBLISHERS, rows.height, p=np.arange(7, 0, -1) / 28))
     url = pl.format("https://{}/{}/{}", hosts, pl.lit(candles["coin"][0].lower()), "index")
     return rows.select("published_at", title="text", url=url)
 

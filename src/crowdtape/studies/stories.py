@@ -8,7 +8,7 @@ import polars as pl
 from crowdtape.errors import InputError, choose
 from crowdtape.news.curves import LIFE
 from crowdtape.news.discount import count_mentions
-from crowdtape.news.stories import top_of_each_story, with_headlines
+from crowdtape.news.stories import OUTLET, top_of_each_story, with_headlines
 from crowdtape.popularity.chances import tempered, top_chance
 from crowdtape.popularity.curves import Floats, snapshot_at
 from crowdtape.studies.recent import recent
@@ -87,7 +87,7 @@ def top_stories(
     table = top_of_each_story(articles, ranked["id"], limit=limit)
     table = table.join(live, on="id", maintain_order="left").select(COLUMNS)
     paths = table.select("id").join(forecast.table(known), on="id", maintain_order="left_right")
-    shares = _shares(ranked, pl.col("publisher")), _shares(ranked, pl.col("coins"))
+    shares = _shares(ranked, OUTLET), _shares(ranked, pl.col("coins"))
     return TopStories(
         table.with_row_index("rank", 1), paths, at, by, days.about_model, tape.simulated, *shares
     )

@@ -6,12 +6,14 @@ import time
 from collections import OrderedDict
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from crowdtape.errors import CrowdtapeError, InputError, NotEnoughDataError
-from crowdtape.records import TABLES
+from crowdtape.records import HEALTH, TABLES
 from crowdtape.store.reopening import reopening
 from crowdtape.store.store import Store
+from crowdtape.studies.status import BEAT, MISSED_BEATS
 from crowdtape.studies.tape import Tape
 from crowdtape.web.panel import Answer, Panel, Query
 
@@ -20,7 +22,6 @@ KEPT = 200
 SECONDS_CURRENT = 30
 """An answer about the present ages even while nothing is stored."""
 SECONDS_USABLE = 120
-SLOW_SECONDS_CURRENT = 1800
 REST = 2
 """For watchers, an answer is kept this many times as long as it took, to spare the collectors."""
 
@@ -45,18 +46,22 @@ class Answers:
         self.store = store
         self._entries: OrderedDict[tuple[Panel[Any], Query], _Entry] = OrderedDict()
         self._workers = {False: ThreadPoolExecutor(2), True: ThreadPoolExecutor(1)}
-        self._reading: asyncio.Future[object] | None = None
+        self._reading: asyncio.Future[tuple[object, bool]] | None = None
 
     async def get(self, panel: Panel[Any], query: Query, *, wait: float | None) -> Answer | None:
         """The current answer if it comes within `wait` seconds; else the last one, or None."""
         entry = self._entry(panel, query)
-        revision = await self._revision()
-        if entry.work is None and self._is_due(entry, panel, revision, watcher=wait == 0):
+        revision, collecting = await self._look()
+        lag = panel.lag if collecting and entry.answer and not entry.answer.lack else 0
+        rest = entry.seconds * (1 + REST) if wait == 0 else 0
+        aged = entry.age > SECONDS_CURRENT and not panel.slow
+        due = (aged or revision != entry.revision) and entry.age > max(lag / 2, rest)
+        if due and entry.work is None:
             entry.work = asyncio.ensure_future(self._renew(entry, panel, query, revision))
-        if entry.work and wait != 0:
+        if entry.work and wait != 0 and entry.age > lag:
             await asyncio.wait([entry.work], timeout=wait)
-        usable = panel.slow or query.as_of or entry.age < SECONDS_USABLE + entry.seconds * REST
-        return entry.answer if usable else None
+        usable = entry.age < SECONDS_USABLE + lag + entry.seconds * REST
+        return entry.answer if usable or panel.slow or query.as_of else None
 
     def forget(self) -> None:
         """Start afresh, after a change that the tables do not show."""
@@ -69,22 +74,22 @@ class Answers:
             self._entries.popitem(last=False)
         return entry
 
-    async def _revision(self) -> object:
-        """What the store holds. Requests that come together share one look."""
+    async def _look(self) -> tuple[object, bool]:
+        """What the store holds, and whether rows keep coming. Requests that meet share one look."""
         if self._reading is None or self._reading.done():
-            self._reading = asyncio.ensure_future(
-                asyncio.to_thread(lambda: [self.store.extent(table) for table in TABLES])
-            )
+            self._reading = asyncio.ensure_future(asyncio.to_thread(reopening, self._read))
         return await asyncio.shield(self._reading)
 
-    def _is_due(self, entry: _Entry, panel: Panel[Any], revision: object, *, watcher: bool) -> bool:
-        if entry.answer is None:
-            return True
-        changed = revision != entry.revision
-        if panel.slow and not entry.answer.lack:
-            return changed and entry.age > SLOW_SECONDS_CURRENT
-        rested = not watcher or entry.age > entry.seconds * (1 + REST)
-        return rested and (changed or entry.age > SECONDS_CURRENT)
+    def _read(self) -> tuple[object, bool]:
+        extents = {table: self.store.extent(table) for table in TABLES}
+        beat = extents[HEALTH].last
+        return extents, self._is_demo or bool(
+            beat and self.store.clock() - beat < BEAT * MISSED_BEATS
+        )
+
+    @cached_property
+    def _is_demo(self) -> bool:
+        return Tape(self.store).simulated
 
     async def _renew(self, entry: _Entry, panel: Panel[Any], query: Query, at: object) -> None:
         started, loop = time.monotonic(), asyncio.get_running_loop()

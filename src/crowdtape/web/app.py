@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 from collections.abc import Callable
+from datetime import datetime
 from importlib.metadata import version
 from importlib.resources import files
 from typing import Annotated, Any
@@ -22,7 +23,7 @@ from crowdtape.views.html import environment
 from crowdtape.web.answers import STATUS, Answers
 from crowdtape.web.guard import Guard
 from crowdtape.web.pages import PAGES, PANELS, Address, Page
-from crowdtape.web.panel import Answer, Panel
+from crowdtape.web.panel import Answer, Panel, Query
 from crowdtape.web.panels.frames import Renaming
 
 SECONDS_FOR_A_PAGE = 3
@@ -105,13 +106,20 @@ def _page(page: Page, answers: Answers) -> Callable[..., Any]:
     def _render(page: Page, here: Address, panels: dict[str, Answer | None], etag: str) -> str:
         tape = Tape(answers.store)
         moments = (answer.data.get("as_of") for answer in panels.values() if answer)
-        moment = next(filter(None, moments), None) or tape.store.clock()
+        moment = _asked_moment(here) or next(filter(None, moments), None) or tape.store.clock()
         context = {"here": here, "etag": etag, "moment": moment, "is_simulated": tape.simulated}
         return TEMPLATES.get_template(page.template).render(
             page=page, pages=PAGES, **context, **panels
         )
 
     return respond
+
+
+def _asked_moment(here: Address) -> datetime | None:
+    try:
+        return Query.model_validate(here.parameters).as_of
+    except ValidationError:
+        return None  # The panels say what is wrong.
 
 
 def _is_watching(request: Request) -> bool:

@@ -70,5 +70,7 @@ class Panel(Generic[Q]):
     name: str
     query: type[Q]
     load: Callable[[Tape, Q], Answer]
+    lag: float = 5
+    """While rows keep coming in, how many seconds old an answer may be."""
     slow: bool = False
-    """Whether it takes many seconds, and so is not worked out again for every new post."""
+    """Whether it takes many seconds, so that no page and no other panel waits for it."""

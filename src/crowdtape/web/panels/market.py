@@ -1,16 +1,20 @@
 """The Market page."""
 
+import json
 from typing import Annotated
 
+import polars as pl
 from pydantic import Field, StringConstraints
 
-from crowdtape.studies import volatility
+from crowdtape.records import DAY
+from crowdtape.studies import calls, volatility
 from crowdtape.studies.attention import attention
-from crowdtape.studies.ledger import recorded
+from crowdtape.studies.ledger import TrackRecord, recorded, track_record
 from crowdtape.studies.markets import markets
 from crowdtape.studies.overview import overview
 from crowdtape.studies.recent import opening_moment
 from crowdtape.studies.tape import Tape
+from crowdtape.views.calls import chances_chart
 from crowdtape.views.overview import overview_chart
 from crowdtape.views.volatility import backtest_chart
 from crowdtape.web.panel import Answer, Panel, Query
@@ -46,13 +50,24 @@ def backtest(tape: Tape, query: CoinQuery) -> Answer:
     return Answer(vars(found), {"backtest": backtest_chart(found)})
 
 
+def call(tape: Tape, query: CoinQuery) -> Answer:
+    """The day's call, as in the ledger if it is there, its heaviest posts and its record."""
+    found = calls.today(tape, query.coin)
+    entries = track_record(tape, family="calls").entries.filter(subject=query.coin)
+    written = entries.filter(pl.col("due_at").dt.date() == found.day + DAY)["details"]
+    made = vars(found) | (json.loads(written[0]) if len(written) else {})
+    live = {"recorded": bool(len(written)), "live": TrackRecord(entries).models}
+    return Answer(made | live, {"calls": chances_chart(found.record)} if found.record else {})
+
+
 def unusual(tape: Tape, query: Query) -> Answer:
     """Coins by how unusual their attention is for the hour."""
     found = attention(tape.at(tape.as_of or opening_moment(tape)))
     return Answer({**vars(found), "table": found.table.head(COINS_SHOWN)})
 
 
-SIGNALS = Panel("signals", RangeQuery, signals)
-VOLATILITY = Panel("volatility", CoinQuery, forecast)
-BACKTEST = Panel("backtest", CoinQuery, backtest, slow=True)
-ATTENTION = Panel("attention", Query, unusual)
+SIGNALS = Panel("signals", RangeQuery, signals, lag=60)
+VOLATILITY = Panel("volatility", CoinQuery, forecast, lag=60)
+BACKTEST = Panel("backtest", CoinQuery, backtest, lag=3600, slow=True)
+CALL = Panel("call", CoinQuery, call, lag=600, slow=True)
+ATTENTION = Panel("attention", Query, unusual, lag=30)

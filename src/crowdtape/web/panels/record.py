@@ -19,4 +19,4 @@ def record(tape: Tape, query: Paged) -> Answer:
     return Answer({**data, "since": found.entries["made_at"][0]})
 
 
-RECORD = Panel("record", Paged, record)
+RECORD = Panel("record", Paged, record, lag=30)

@@ -24,4 +24,4 @@ def stored(tape: Tape, query: Query) -> Answer:
 
 
 SOURCES = Panel("sources", Query, sources)
-STORED = Panel("stored", Query, stored)
+STORED = Panel("stored", Query, stored, lag=30)

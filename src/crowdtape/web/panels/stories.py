@@ -10,6 +10,7 @@ from crowdtape.studies.stories import top_stories
 from crowdtape.studies.story import story
 from crowdtape.studies.tape import Tape
 from crowdtape.views.popularity import curves_chart
+from crowdtape.views.theme import untitled
 from crowdtape.web.panel import Answer, Paged, Panel
 
 SHARES_SHOWN = 8
@@ -43,7 +44,7 @@ def stories(tape: Tape, query: StoriesQuery) -> Answer:
         "model": top.model,
         "networks": heard["source"].unique().sort().to_list(),
     }
-    return Answer(data, {"curves": curves_chart(top)} if rows.height else {})
+    return Answer(data, {"curves": untitled(curves_chart(top))} if rows.height else {})
 
 
 def one_story(tape: Tape, query: StoryQuery) -> Answer:
@@ -58,7 +59,7 @@ def one_story(tape: Tape, query: StoryQuery) -> Answer:
         "posts": posts,
         **paging,
     }
-    return Answer(data, {"curve": curves_chart(found.lead).update_layout(showlegend=False)})
+    return Answer(data, {"curve": untitled(curves_chart(found.lead), showlegend=False)})
 
 
 STORIES = Panel("stories", StoriesQuery, stories)
