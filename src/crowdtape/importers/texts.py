@@ -14,6 +14,7 @@ from crowdtape.records import COUNTS
 
 GONE = ("[deleted]", "[removed]")
 SHORTENED = r"https?://t\.co/\w+(\?amp=1)?"
+PRINTED_END = r"'[\])}]"  # Of a text inside a list or a dict that Python printed.
 OF_TWITTER = r"https?://(t\.co|(\w+\.)?(twitter|x|twimg)\.com)/"
 
 
@@ -90,9 +91,9 @@ def _text(rows: pl.DataFrame, *, no_title: str) -> pl.Expr:
 
 def _links(rows: pl.DataFrame, *, listed: bool) -> pl.Expr:
     """Text that holds a post's links. Where t.co links are given in full too, they count once."""
-    link = pl.col("link")
     if listed or not rows["link"].count():
-        return link
+        return pl.col("link")
+    link = pl.col("link").str.replace_all(PRINTED_END, " ")
     both = pl.col("text").fill_null("") + " " + link
     in_full = link.str.count_matches("://", literal=True) > link.str.count_matches(OF_TWITTER)
     return pl.when(in_full).then(both.str.replace_all(SHORTENED, " ")).otherwise(both)

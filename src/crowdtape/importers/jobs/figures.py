@@ -7,11 +7,13 @@ from crowdtape.importers import intake
 from crowdtape.importers.figures import coin_in, coin_of, to_candles, to_series, venue_in
 from crowdtape.importers.files import stem
 from crowdtape.importers.jobs.base import Job
+from crowdtape.importers.layouts import plain
 from crowdtape.records import CANDLES, SERIES
 from crowdtape.signals.prices import length
 
 UNKNOWN_VENUE = "unknown"
 FEW_CORRECTIONS = 2
+MOST_NOTES = 20
 
 
 class FigureJob(Job):
@@ -29,13 +31,15 @@ class SeriesJob(FigureJob):
     table, shown = SERIES, "name published_at known_at value"
 
     def _records(self, fields: pl.DataFrame) -> pl.DataFrame:
-        exported = pl.col("known_at").is_not_null() & (self.options.name is None)
-        name = pl.when(exported).then("name").fill_null(self.options.name or stem(self.source.name))
-        fields = fields.with_columns(name=name)
+        named = plain(self.reading.places["value"][0][0]) == "value" and not self.options.name
+        own = pl.when(named).then(pl.col("name").str.strip_chars())
+        fields = fields.with_columns(
+            name=own.fill_null(self.options.name or stem(self.source.name))
+        )
         return to_series(fields, self.stamps, self.numbers, now=self.store.clock())
 
     def _complete(self, rows: pl.DataFrame) -> pl.DataFrame:
-        for name in rows["name"].unique(maintain_order=True):
+        for name in rows["name"].unique(maintain_order=True).head(MOST_NOTES):
             self.result.note(f"the series {name}, from column {self.reading.places['value'][0][0]}")
         return rows
 
@@ -68,7 +72,7 @@ class CandleJob(FigureJob):
             venue=pl.lit(self.venue) if self.options.venue else own.fill_null(self.venue)
         )
         for coin, venue in (
-            rows.select("coin", "venue").unique().sort("coin", "venue").head(20).rows()
+            rows.select("coin", "venue").unique().sort("coin", "venue").head(MOST_NOTES).rows()
         ):
             self.result.note(f"{coin}, {self.interval} candles, venue {venue}")
         return rows
