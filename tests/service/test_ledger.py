@@ -107,6 +107,18 @@ def test_volatility_is_scored_as_by_hand(live):
     assert (scored["baseline"], waiting["status"]) == ("log-har", "waiting")
 
 
+def test_a_call_is_scored_as_by_hand(live):
+    scored, waiting = entries(live, family="calls").to_dicts()
+    closes = PRICES.filter(pl.col("known_at").is_between(START, START + DAY))["close"]
+    change, made = closes[-1] / closes[0] - 1, json.loads(scored["details"])
+    move = "buy" if change >= 0.05 else "sell" if change <= -0.05 else "hold"
+    assert scored["forecast"] == pytest.approx(made["chances"]["buy"] + made["chances"]["sell"])
+    assert scored["loss"] == pytest.approx(-math.log(made["chances"][move]))
+    assert scored["baseline_loss"] == pytest.approx(-math.log(made["usual"][move]))
+    assert (scored["actual"], scored["status"] == "hit") == (move != "hold", move == made["call"])
+    assert (scored["baseline"], waiting["status"]) == ("frequencies", "waiting")
+
+
 def test_the_past_shows_the_forecasts_of_then_and_no_outcome(live):
     then = live.at(ROUNDS[1] + MINUTE)
     assert set(entries(then)["status"]) == {"waiting"}
@@ -159,8 +171,9 @@ def test_the_daily_forecast_waits_for_the_last_candle_and_reads_nothing_later(li
     feed.round(START + MINUTE, late=HOUR, listening=False)
     assert feed.store.extent(LEDGER).rows == 0
     feed.round(START + 9 * HOUR, listening=False)
-    (late,) = entries(Tape(feed.store))["forecast"]
-    assert late == pytest.approx(entries(live, family="volatility")["forecast"][0])
+    for family in ("volatility", "calls"):
+        (late,) = entries(Tape(feed.store), family=family)["forecast"]
+        assert late == pytest.approx(entries(live, family=family)["forecast"][0])
 
 
 def test_an_outcome_in_a_gap_waits_and_is_then_left_unscored(tmp_path):

@@ -7,6 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy.special import expit
 
+from crowdtape import cluster
 from crowdtape.calls.days import UNKNOWN, Days, Labels, folds
 from crowdtape.calls.features import Feature, Progress, learn, matrix, unwatched
 from crowdtape.calls.models import Classifier, Model
@@ -33,17 +34,20 @@ class Reader:
 
     @classmethod
     def fit(cls, model: Model, posts: pl.DataFrame, labels: Labels, *, seed: int = 0) -> "Reader":
-        """Each class weighs the same, and within a class each day, however many its posts."""
         assert model.learner
-        day, label = pl.col("day"), pl.col("label")
-        heft = 1 / pl.len().over(day) / day.n_unique().over(label)
-        weights = posts.select(day, label=labels).select(heft / heft.mean()).to_series().to_numpy()
         reader = cls(learn(model.features, posts, labels), model.learner(seed))
-        reader.classifier.fit(matrix(reader.features, posts), labels, sample_weight=weights)
+        inputs = matrix(reader.features, posts)
+        reader.classifier.fit(inputs, labels, sample_weight=weights(posts, labels))
         return reader
 
     def chances(self, posts: pl.DataFrame) -> Floats:
         return np.asarray(self.classifier.predict_proba(matrix(self.features, posts)), np.float64)
+
+
+def weights(posts: pl.DataFrame, labels: Labels) -> Floats:
+    """Each class weighs the same, and within a class each day, however many its posts."""
+    heft = 1 / pl.len().over("day") / pl.col("day").n_unique().over("label")
+    return posts.select("day", label=labels).select(heft / heft.mean()).to_series().to_numpy()
 
 
 def spread(rows: NDArray[np.intp], most: int) -> NDArray[np.intp]:
@@ -62,17 +66,25 @@ def post_leans(
     teaches = np.isin(np.arange(len(labels)), rows) & (labels != UNKNOWN)
     plan = list(folds(teaches, least=LEAST_DAYS, step=model.refit_days, window=MEMORY_DAYS))
     leans = np.full((posts.height, len(QUESTIONS)), np.nan)
-    for done, fold in enumerate(plan):
-        progress(done, len(plan))
-        train = spread(np.flatnonzero(np.isin(rows, fold.train)), model.most_posts)
-        test = np.flatnonzero(np.isin(rows, fold.test))
-        if len(test) and len(set(labels[rows[train]])) == len(MOVES):
-            try:
-                reader = Reader.fit(model, posts[train], labels[rows[train]], seed=seed)
-            except NotEnoughDataError:  # No word stands in two posts.
-                continue
-            leans[test] = to_odds(reader.chances(posts[test]) + LEAST_CHANCE)
+    tests = [np.flatnonzero(np.isin(rows, fold.test)) for fold in plan]
+    trains = (spread(np.flatnonzero(np.isin(rows, fold.train)), model.most_posts) for fold in plan)
+    lessons = ((posts[a], labels[rows[a]], posts[b]) for a, b in zip(trains, tests, strict=True))
+    for done, odds in enumerate(cluster.spread(lambda each: _read(model, *each, seed), lessons)):
+        progress(done + 1, len(plan))
+        leans[tests[done]] = odds
     return posts.hstack(pl.DataFrame(leans, QUESTIONS, orient="row")).drop_nans(QUESTIONS)
+
+
+def _read(
+    model: Model, train: pl.DataFrame, labels: Labels, test: pl.DataFrame, seed: int
+) -> Floats | float:
+    """The log-odds of the `test` posts, or NaN if `train` cannot teach them."""
+    if test.is_empty() or len(set(labels)) < len(MOVES):
+        return np.nan
+    try:
+        return to_odds(Reader.fit(model, train, labels, seed=seed).chances(test) + LEAST_CHANCE)
+    except NotEnoughDataError:  # No word stands in two posts.
+        return np.nan
 
 
 def day_leans(days: Days, leans: pl.DataFrame) -> pl.DataFrame:

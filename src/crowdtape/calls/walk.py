@@ -1,7 +1,7 @@
 """Every day's call as it would have been made, beside the baselines, and the verdict on text."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 import numpy as np
@@ -14,6 +14,7 @@ from crowdtape.calls.models import Model
 from crowdtape.calls.odds import QUESTIONS, frequencies, to_chances, to_odds
 from crowdtape.calls.prices import price_odds
 from crowdtape.calls.scores import log_losses
+from crowdtape.cluster import spread
 from crowdtape.evaluation.placebos import shift_text
 from crowdtape.evaluation.significance import Floats
 from crowdtape.evaluation.verdict import NO_TEXT, Verdict, judge
@@ -121,10 +122,12 @@ class Walk:
 
         ours = day_leans(self.days, self.leans)
         one_source = ours.select(pl.all().name.prefix("social_"))
-        placebos = [
-            losses(self.with_prices(shifted.rename(lambda name: name.removeprefix("social_"))))
-            for shifted in shift_text(one_source, one_source.columns, count=PLACEBOS)
+        shifted = [
+            copy.rename(lambda name: name.removeprefix("social_"))
+            for copy in shift_text(one_source, one_source.columns, count=PLACEBOS)
         ]
+        light = replace(self, posts=self.posts.clear(), leans=self.leans.clear())
+        placebos = [losses(chances) for chances in spread(light.with_prices, shifted)]
         verdict = weigh([ours])
         if verdict.outcome != "helped" or not self.model.random:
             return verdict

@@ -8,6 +8,7 @@ from crowdtape.cli.output import plain, print_table
 if TYPE_CHECKING:
     from crowdtape.studies.calls import Backtest, Call
     from crowdtape.studies.calls_inputs import Basis
+    from crowdtape.studies.calls_thesis import Explanation, Reproduction
 
 DECIMALS = ("log_loss", "move_auc", "direction_auc")
 POST_WIDTH = 110
@@ -50,6 +51,33 @@ def backtest(result: "Backtest") -> None:
     print_table(percentages(result.reliability), title="A move either way: said, and came")
     print(f"\nBuying on the first day and keeping it made {result.buy_and_hold:+,.1%}.")
     print(plain(result.verdict.sentence))
+
+
+def explanation(result: "Explanation") -> None:
+    import polars as pl
+
+    _heading(f"Posts for {result.start} to {result.end}.", result.basis)
+    relevance = result.relevance.with_columns(pl.col("held_out_gain").round(4))
+    title = "A forest's features: their share of its fit, and the log loss they save on later days"
+    print_table(percentages(relevance, but=("held_out_gain",)), title=title)
+    print()
+    print_table(percentages(result.topics), title="Topics on the eve of each class, by day")
+
+
+def reproduction(result: "Reproduction") -> None:
+    _heading(
+        f"{result.posts:,} posts for {result.days:,} days, {result.start} to {result.end}.",
+        result.basis,
+        *([f"Embeddings: {result.embedder}, with the most similar group."] * bool(result.embedder)),
+    )
+    print_table(percentages(result.table), title="Accuracy, where chance is 33.3%")
+    print()
+    print_table(percentages(result.leaks), title="The forest on words, under nearby protocols")
+    print(
+        "\nOnly walk_forward is free of leaks. Shuffled labels hold no signal, so what a protocol "
+        "scores on them above chance is its leak.\nFor calls that could have been traded, run "
+        "`crowdtape calls backtest`."
+    )
 
 
 def _scores(result: "Backtest", title: str) -> None:

@@ -8,7 +8,7 @@ from typing import Protocol
 import polars as pl
 
 from crowdtape.records import BOUNDS, DAY, LEDGER, OUTCOMES, TIME, Table
-from crowdtape.service.forecasters import popularity, volatility
+from crowdtape.service.forecasters import calls, popularity, volatility
 from crowdtape.store.reopening import reopening
 from crowdtape.store.store import Store
 from crowdtape.studies.tape import Tape
@@ -25,7 +25,11 @@ class Forecaster(Protocol):
     def outcomes(self, tape: Tape, waiting: pl.DataFrame) -> pl.DataFrame: ...
 
 
-FORECASTERS: dict[str, Forecaster] = {"popularity": popularity, "volatility": volatility}
+FORECASTERS: dict[str, Forecaster] = {
+    "popularity": popularity,
+    "volatility": volatility,
+    "calls": calls,
+}
 
 
 def keep_ledger(store: Store, coins: Sequence[str]) -> int:

@@ -22,16 +22,8 @@ def day_moves(prices: pl.DataFrame, *, threshold: float = THRESHOLD) -> pl.DataF
     """
     if not 0 < threshold < 1:
         raise InputError(f"A move of {threshold} cannot be used. Give a share: 0.05 means 5%.")
-    # Rounded, or a rise from 100 to 105 and a fall to 95 would land on either side of 5%.
     change = (pl.col("close") / pl.col("close").shift() - 1).round(12)
-    move = (
-        pl.when(change >= threshold)
-        .then(pl.lit("buy"))
-        .when(change <= -threshold)
-        .then(pl.lit("sell"))
-        .when(change.is_not_null())
-        .then(pl.lit("hold"))
-    )
+    move = move_of(change, threshold)
     return prices.select(
         "period_start",
         day=pl.col("period_start").dt.date(),
@@ -39,4 +31,18 @@ def day_moves(prices: pl.DataFrame, *, threshold: float = THRESHOLD) -> pl.DataF
         move=move,
         next_change=change.shift(-1),
         next_move=move.shift(-1),
+    )
+
+
+def move_of(change: pl.Expr, threshold: float | pl.Expr) -> pl.Expr:
+    """The one of `MOVES` that a simple return is, and null for null."""
+    # Rounded, or a rise from 100 to 105 and a fall to 95 would land on either side of 5%.
+    change = change.round(12)
+    return (
+        pl.when(change >= threshold)
+        .then(pl.lit("buy"))
+        .when(change <= -threshold)
+        .then(pl.lit("sell"))
+        .when(change.is_not_null())
+        .then(pl.lit("hold"))
     )

@@ -20,12 +20,12 @@ from crowdtape.evaluation.verdict import NO_TEXT, Verdict
 from crowdtape.records import DAY
 from crowdtape.signals.moves import MOVES
 from crowdtape.strategy.accounting import Costs, settle
-from crowdtape.studies.calls_inputs import Basis, load_days, load_posts
+from crowdtape.studies.calls_inputs import ALL_INPUTS, Basis, load_days, load_posts
 from crowdtape.studies.calls_inputs import Inputs as Inputs
 from crowdtape.studies.tape import Tape
 
 USUAL_DAYS = 730
-ALL_INPUTS, USUAL_COSTS = Inputs(), Costs()
+USUAL_COSTS = Costs()
 EMBEDDER_CAVEAT = "the embedding model may have been trained on text from after the test days began"
 
 
@@ -33,8 +33,8 @@ EMBEDDER_CAVEAT = "the embedding model may have been trained on text from after 
 class Backtest:
     model: str
     table: pl.DataFrame
-    """A row for each `day`: `p_buy`, `p_hold`, `p_sell` and the `call` made at its start from so
-    many `posts`, then the `move` and `change` that came and the `net_return` of trading the call."""
+    """For each `day`: `p_buy`, `p_hold`, `p_sell` and the `call` made at its start, the `move` and
+    `change` that came, the `posts` read, and the `net_return` of trading the call."""
     scores: pl.DataFrame
     """The model beside prices alone, class frequencies and always-hold."""
     reliability: pl.DataFrame
@@ -58,7 +58,7 @@ class Call:
     posts: pl.DataFrame
     """Those that weighed most, with what each added to the log-odds of `size` and `direction`."""
     record: Backtest | None
-    """Of the two years before, if any of their days had a call."""
+    """Of the two years before, if it was asked for and they had calls."""
     basis: Basis
     notes: Sequence[str]
 
@@ -71,6 +71,7 @@ def today(
     features: Sequence[str] | None = None,
     balanced: bool = False,
     top: int = 5,
+    record: bool = True,
     inputs: Inputs = ALL_INPUTS,
     progress: Progress = unwatched,
 ) -> Call:
@@ -88,7 +89,7 @@ def today(
         dict(zip(MOVES, walk.usual[row].tolist(), strict=True)),
         made["posts"],
         walk.weighed(day).unique("text", keep="first", maintain_order=True).head(top),
-        _score(walk, basis, before, balanced) if before.any() else None,
+        _score(walk, basis, before, balanced) if record and before.any() else None,
         basis,
         [f"The prices stop short, so this call is for {day}, not {now}."] * (day < now),
     )

@@ -34,6 +34,12 @@ class Inputs(Selection):
     """The most that are read: 200, or 10 where they must be embedded."""
     embedder: str = DISTILBERT
 
+    def a_day(self, usual: int) -> int:
+        return usual if self.posts_a_day is None else self.posts_a_day
+
+
+ALL_INPUTS = Inputs()
+
 
 @dataclass(frozen=True)
 class Basis:
@@ -82,5 +88,5 @@ def load_posts(
     most = EMBEDDED_A_DAY if "embeddings" in model.features else POSTS_A_DAY
     posts = coin_posts(tape, coin, inputs, days.table["day"])
     posts = posts if model.learner else posts.clear()
-    read = thinned(posts, most if inputs.posts_a_day is None else inputs.posts_a_day)
+    read = thinned(posts, inputs.a_day(most))
     return prepare(read, model.features, embedder=inputs.embedder, progress=progress)

@@ -14,6 +14,7 @@ RETRAINING = "last retraining"
 LOSSES = {
     "popularity": "log error of mentions at 24 hours",
     "volatility": "QLIKE of the day's variance",
+    "calls": "log loss of buy, hold and sell",
 }
 
 
@@ -72,7 +73,7 @@ def entries(
 
     The columns are those of `records.LEDGER` and `records.OUTCOMES`, with `made_at` and `scored_at`
     for their `known_at`, and `status`: "waiting", "hit", "miss" or "unscored". A hit is an outcome
-    inside the 80% interval.
+    inside the 80% interval, or a call that came true.
     """
     made = tape.scan(LEDGER, start=start).select(*LEDGER.columns).rename({"known_at": "made_at"})
     outcomes = tape.scan(OUTCOMES, start=start).select(*OUTCOMES.columns)

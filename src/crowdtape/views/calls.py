@@ -6,11 +6,12 @@ import plotly.graph_objects as go
 import polars as pl
 
 from crowdtape.studies.calls import Backtest
-from crowdtape.views.theme import BLUE, GREEN, RED, figure
+from crowdtape.studies.calls_thesis import Explanation
+from crowdtape.views.theme import BLUE, GREEN, GREY, RED, faded, figure
 from crowdtape.views.volatility import SIMULATED
 
 
-def backtest_chart(result: Backtest) -> go.Figure:
+def chances_chart(result: Backtest) -> go.Figure:
     """The chance given to a move either way, marked on the days when one came."""
     table = result.table.upsample("day", every="1d").with_columns(said=1 - pl.col("p_hold"))
     size = f"{100 * result.basis.threshold:g}%"
@@ -30,4 +31,33 @@ def backtest_chart(result: Backtest) -> go.Figure:
     for move, name, colour, way in (("buy", "Rose", GREEN, "up"), ("sell", "Fell", RED, "down")):
         marker = {"color": colour, "symbol": f"triangle-{way}", "size": 8}
         draw(table.filter(move=move), f"{name} {size} or more", mode="markers", marker=marker)
+    return chart
+
+
+def explanation_chart(result: Explanation) -> go.Figure:
+    """Feature relevance, and below it each topic's share by class, with two standard errors."""
+    title = html.escape(f"What {result.basis.coin} posts held before each kind of day")
+    chart = figure(
+        title=title + SIMULATED * result.basis.simulated,
+        height=320 + 80 * result.topics["topic"].n_unique(),
+        margin={"t": 72},
+        xaxis={"title": "Share of the forest's fit", "tickformat": ".0%"},
+        yaxis={"domain": [0.7, 1], "autorange": "reversed"},
+        xaxis2={"title": "Share of a day's posts", "tickformat": ".0%", "anchor": "y2"},
+        yaxis2={"domain": [0, 0.55], "autorange": "reversed", "anchor": "x2"},
+    )
+    shares, names = (result.relevance[name].to_list() for name in ("relevance", "feature"))
+    chart.add_bar(x=shares, y=names, orientation="h", marker_color=BLUE, showlegend=False)
+    for move, colour in (("buy", GREEN), ("hold", GREY), ("sell", RED)):
+        rows = result.topics.filter(move=move)
+        chart.add_bar(
+            x=rows["share"].to_list(),
+            y=[html.escape(topic) for topic in rows["topic"]],
+            error_x={"array": (2 * rows["standard_error"]).to_list(), "color": GREY},
+            name=f"Before a {move}",
+            orientation="h",
+            marker_color=faded(colour, 0.7),
+            xaxis="x2",
+            yaxis="y2",
+        )
     return chart

@@ -30,7 +30,7 @@ PAGES = (
         "/market",
         "Market",
         "market.html",
-        (market.SIGNALS, market.VOLATILITY, market.ATTENTION, market.BACKTEST),
+        (market.SIGNALS, market.VOLATILITY, market.ATTENTION, market.CALL, market.BACKTEST),
     ),
     Page("/frames", "Frames", "frames.html", (frames.FRAMES, frames.CHANGE)),
     Page("/record", "Track record", "record.html", (record.RECORD,)),

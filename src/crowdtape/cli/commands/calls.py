@@ -10,6 +10,7 @@ from crowdtape.cli import calls_output as show
 from crowdtape.cli.backtests import Fee, Slippage, Variants, write
 from crowdtape.cli.options import (
     AsOf,
+    Cluster,
     Coin,
     End,
     Interval,
@@ -24,6 +25,8 @@ from crowdtape.cli.output import print_json, say
 from crowdtape.cli.progress import progress_bar
 
 if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
     from crowdtape.studies.calls_inputs import Inputs
 
 app = typer.Typer(help="Call each day a buy, hold or sell, and test whether posts help to tell.")
@@ -107,6 +110,7 @@ def backtest(
     venue: Venue = None,
     interval: Interval = None,
     as_of: AsOf = None,
+    cluster: Cluster = None,
     store: Store = None,
     json: Json = False,
 ) -> None:
@@ -131,12 +135,107 @@ def backtest(
     if out:
         write(result.table, out, simulated=result.basis.simulated)
     if chart:
-        from crowdtape.views.calls import backtest_chart
-        from crowdtape.views.theme import save_chart
+        from crowdtape.views.calls import chances_chart
 
-        save_chart(backtest_chart(result), chart)
-        say(f"Wrote {chart}.")
+        _save(chances_chart(result), chart)
     (print_json if json else show.backtest)(result)
+
+
+@app.command()
+def explain(
+    context: typer.Context,
+    coin: Coin = "BTC",
+    start: Start = None,
+    end: End = None,
+    feature: Features = None,
+    topics: Annotated[int, Option(help="How many LDA topics to set against the classes.")] = 3,
+    threshold: Threshold = 0.05,
+    account_type: Accounts = None,
+    min_followers: Followers = 0,
+    keyword: Keywords = None,
+    posts_a_day: Annotated[int | None, Option(help="The most to read; 40 by default.")] = None,
+    embedder: Embedder = None,
+    chart: Chart = None,
+    venue: Venue = None,
+    interval: Interval = None,
+    as_of: AsOf = None,
+    store: Store = None,
+    json: Json = False,
+) -> None:
+    """Feature relevance in a random forest, and topics before buy, hold and sell days."""
+    from crowdtape.studies import calls_thesis
+
+    with progress_bar("Reading posts") as progress:
+        result = calls_thesis.explain(
+            open_tape(store, as_of),
+            coin,
+            start=start,
+            end=end,
+            features=feature,
+            topics=topics,
+            inputs=_inputs(context),
+            progress=progress,
+        )
+    if chart:
+        from crowdtape.views.calls import explanation_chart
+
+        _save(explanation_chart(result), chart)
+    (print_json if json else show.explanation)(result)
+
+
+@app.command()
+def reproduce(
+    context: typer.Context,
+    coin: Coin = "BTC",
+    start: Start = None,
+    end: End = None,
+    sample: Annotated[int, Option(help="Posts to use, a third of each class.")] = 18_900,
+    model: Annotated[
+        list[str] | None, Option(help="naive-bayes, forest, rnn, lstm; xgboost, crf. Repeatable.")
+    ] = None,
+    feature: Annotated[
+        list[str] | None, Option(help="words or embeddings; both by default.")
+    ] = None,
+    seed: Annotated[int, Option(min=0, max=2**31, help="For the sample, folds and models.")] = 0,
+    threshold: Threshold = 0.05,
+    account_type: Accounts = None,
+    min_followers: Followers = 0,
+    keyword: Keywords = None,
+    embedder: Embedder = None,
+    out: Out = None,
+    venue: Venue = None,
+    interval: Interval = None,
+    as_of: AsOf = None,
+    store: Store = None,
+    json: Json = False,
+) -> None:
+    """The thesis's leaky protocol, beside shuffled labels and beside walking forward."""
+    from crowdtape.studies import calls_thesis
+
+    say("The whole table can take half an hour. --sample, --model and --feature shorten it.")
+    with progress_bar("Embedding, then fitting") as progress:
+        result = calls_thesis.reproduce(
+            open_tape(store, as_of),
+            coin,
+            start=start,
+            end=end,
+            sample=sample,
+            models=model,
+            features=feature,
+            seed=seed,
+            inputs=_inputs(context),
+            progress=progress,
+        )
+    if out:
+        write(result.table, out, simulated=result.basis.simulated)
+    (print_json if json else show.reproduction)(result)
+
+
+def _save(chart: "Figure", path: Path) -> None:
+    from crowdtape.views.theme import save_chart
+
+    save_chart(chart, path)
+    say(f"Wrote {path}.")
 
 
 def _inputs(context: typer.Context) -> "Inputs":

@@ -1,6 +1,7 @@
 """The Market page."""
 
 import json
+from dataclasses import replace
 from typing import Annotated
 
 import polars as pl
@@ -38,10 +39,11 @@ def signals(tape: Tape, query: RangeQuery) -> Answer:
 
 
 def forecast(tape: Tape, query: CoinQuery) -> Answer:
-    """The volatility forecast, and the ledger's entry for that day where there is one."""
-    found = volatility.forecast(tape, query.coin)
-    written = recorded(tape, "volatility", subject=query.coin).to_dicts()
-    return Answer({**vars(found), "recorded": next(iter(written), None)})
+    """The volatility forecast. One that is in the ledger is shown as it was made."""
+    written = next(recorded(tape, "volatility", subject=query.coin).iter_rows(named=True), None)
+    if written:
+        tape = replace(tape, as_of=written["due_at"] - DAY, stored_by=written["made_at"])
+    return Answer({**vars(volatility.forecast(tape, query.coin)), "recorded": written})
 
 
 def backtest(tape: Tape, query: CoinQuery) -> Answer:
