@@ -16,6 +16,18 @@ DAYS = 365
 FIRST_LEARNED = 7
 
 
+def blog_booster(n_jobs: int | None = None) -> XGBRegressor:
+    return XGBRegressor(
+        n_estimators=800,
+        max_depth=3,
+        learning_rate=0.05,
+        subsample=0.8,
+        colsample_bytree=0.8,
+        random_state=42,
+        n_jobs=n_jobs,
+    )
+
+
 def plain_loop(
     history: History, *, days: int, log_target: bool = False, n_jobs: int | None = None
 ) -> list[float]:
@@ -33,15 +45,7 @@ def plain_loop(
         window = table.iloc[row - 30 : row + 1][["target", *features]]
         limits = table["target"].iloc[FIRST_LEARNED:row].quantile([0.01, 0.99])
         window[moves] = window[moves].clip(*limits).transform(np.log1p if log_target else abs)
-        model = XGBRegressor(
-            n_estimators=800,
-            max_depth=3,
-            learning_rate=0.05,
-            subsample=0.8,
-            colsample_bytree=0.8,
-            random_state=42,
-            n_jobs=n_jobs,
-        ).fit(window[features].iloc[:-1], window["target"].iloc[:-1])
+        model = blog_booster(n_jobs).fit(window[features].iloc[:-1], window["target"].iloc[:-1])
         predictions.append(float(model.predict(window[features].iloc[-1:])[0]))
     return (np.expm1(predictions) if log_target else np.array(predictions)).clip(0).tolist()
 

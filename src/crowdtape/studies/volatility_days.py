@@ -64,7 +64,7 @@ class Stretch:
 
     def scored_for(self, model: Model) -> "Stretch":
         """The same days and candles, with the text scored as `model` wants it."""
-        if not (model.reads_text and self.basis.scorers and self.basis.source):
+        if self.inputs.scorer or not (model.reads_text and self.basis.scorers and self.basis.source):
             return self
         source, settled = self.basis.source, self.history.days[-1] - DAY
         inputs = replace(self.inputs, venue=source.venue, interval=source.interval)
@@ -72,8 +72,7 @@ class Stretch:
         return replace(self, history=history, basis=basis)
 
     def run(self, model: Model) -> pl.DataFrame:
-        made = issue(model, self.history, horizon=self.horizon, start=self.start)
-        made = made.filter(pl.col("day") <= self.end)
+        made = issue(model, self.history, horizon=self.horizon, start=self.start, end=self.end)
         if made.is_empty():
             raise NotEnoughDataError(
                 f"The {model.name} model has too few prices before {self.start} to {self.end} to "

@@ -59,6 +59,7 @@ class Ols(Model):
 
     name = "ols"
     least_days = LEAST_DAYS
+    refit_days = 14
     reads_text = True
     aims_at = "abs_return"
     scorers = MappingProxyType({"news": "vader", "social": "vader"})

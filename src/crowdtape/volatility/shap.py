@@ -28,7 +28,7 @@ def shap_values(model: Model, history: History, *, start: date = date.min) -> pl
         return fitted.shap(features)
 
     features = model.features(history).cast(pl.Float64)
-    made, parts = apply(model, history, features, explain, 1, start, 0)
+    made, parts = apply(model, history, features, explain, 1, (start, date.max), 0)
     values = features.with_columns(history.days).join(made, on="day", how="semi").sort("day")
     return (
         values.unpivot(index="day", variable_name="feature")

@@ -43,8 +43,8 @@ def try_text(
     model = (model if model.reads_text else Default()).on(history)
 
     def losses(history: History, seed: int = 0) -> pl.DataFrame:
-        made = walk(model, history, horizon=horizon, start=start, seed=seed)
-        return made.filter(pl.col("day") <= end).select("day", loss=LOSSES[model.aims_at])
+        made = walk(model, history, horizon=horizon, start=start, end=end, seed=seed)
+        return made.select("day", loss=LOSSES[model.aims_at])
 
     plain, texted = cache(partial(losses, history.reading([]))), cache(partial(losses, history))
 

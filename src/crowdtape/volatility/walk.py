@@ -18,16 +18,22 @@ THREAD_POOLS = ThreadpoolController()
 
 
 def walk(
-    model: Model, history: History, *, horizon: int = 1, start: date = date.min, seed: int = 0
+    model: Model,
+    history: History,
+    *,
+    horizon: int = 1,
+    start: date = date.min,
+    end: date = date.max,
+    seed: int = 0,
 ) -> pl.DataFrame:
-    """Forecast the `horizon` days from each `day` since `start`, at that day's start.
+    """Forecast the `horizon` days from each `day` from `start` to `end`, at that day's start.
 
     Returns:
         `day`, the forecast `variance` and `abs_return`, and beside them the outcomes
         `realized_variance` and `log_return`, null where they are not known.
     """
     features = model.features(history)
-    made, values = apply(model, history, features, _predict, horizon, start, seed)
+    made, values = apply(model, history, features, _predict, horizon, (start, end), seed)
     return made.select(
         "day",
         pl.Series("variance", values[:, 0]).clip(LEAST_VARIANCE),
@@ -43,7 +49,7 @@ def apply(
     features: pl.DataFrame,
     use: Callable[[Fitted, Floats], Floats],
     horizon: int,
-    start: date,
+    days: tuple[date, date],
     seed: int,
 ) -> tuple[pl.DataFrame, Floats]:
     """Fit `model` for each fold and `use` it on the fold's rows. Give their outcomes too."""
@@ -55,7 +61,7 @@ def apply(
     def run(fold: Fold) -> Floats:
         return use(model.fit(sample.take(fold.train), seed=seed), table[fold.test])
 
-    folds = _folds(model, outcomes, horizon, start)
+    folds = _folds(model, outcomes, horizon, *days)
     with THREAD_POOLS.limit(limits=1, user_api="blas"):
         values = list(spread(run, folds, threads=pl.thread_pool_size() if model.has_trees else 1))
     return outcomes[np.concatenate([fold.test for fold in folds])], np.concatenate(values)
@@ -71,11 +77,13 @@ def _predict(fitted: Fitted, features: Floats) -> Floats:
     return np.column_stack(fitted.predict(features))
 
 
-def _folds(model: Model, outcomes: pl.DataFrame, horizon: int, start: date) -> list[Fold]:
+def _folds(
+    model: Model, outcomes: pl.DataFrame, horizon: int, start: date, end: date
+) -> list[Fold]:
     """Refits count from the first day with enough history, wherever the days wanted begin."""
     rows = np.arange(outcomes.height)
     settled = np.where(_teaches(outcomes), rows + horizon, np.nan)
-    wanted = (outcomes["ready"] & (outcomes["day"] >= start)).to_numpy()
+    wanted = (outcomes["ready"] & outcomes["day"].is_between(start, end)).to_numpy()
     first = _first_row(model, outcomes, horizon)
     folds = [
         Fold(fold.train, fold.test[wanted[fold.test]])
@@ -84,7 +92,7 @@ def _folds(model: Model, outcomes: pl.DataFrame, horizon: int, start: date) -> l
     ]
     if not folds:
         raise NotEnoughDataError(
-            f"No day from {start} to {outcomes['day'][-1]} can be forecast: that needs "
+            f"No day from {start} to {min(end, outcomes['day'][-1])} can be forecast: that needs "
             f"{WARM_UP_DAYS} complete days of prices in the month before, one of them recent. "
             "Import candles for those days, or choose others."
         )
