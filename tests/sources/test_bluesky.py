@@ -171,6 +171,20 @@ def test_a_backfill_of_the_past_hears_of_what_was_deleted_since(service, sky, mo
     assert service.covered == [(NOON - 30 * HOUR, NOON - 20 * HOUR)]
 
 
+def test_a_first_backfill_brings_the_reposts_that_following_passed_over(service, sky):
+    earlier = sky.post("bitcoin", at=NOON - HOUR)
+    sky.repost(earlier, at=NOON - MINUTE), sky.post("bitcoin, last")
+    source = open_from(service, sky, NOON - MINUTE)
+    service.follow(source, until=until_text(service, "bitcoin, last"))
+    assert service.texts == ["bitcoin, last"]
+    service.cursor = None
+    service.backfill(source, Span(NOON - 2 * HOUR, NOON - MINUTE))
+    assert service.rows("posts").select("text", "known_at")[1:3].rows() == [
+        ("bitcoin", NOON - HOUR),
+        (None, NOON),
+    ]
+
+
 def test_a_backfill_ends_where_the_stream_is_silent_twice(service, sky):
     sky.post("bitcoin", at=NOON - HOUR)
     source = open_from(service, sky, None, bluesky={"idle_seconds": 0.2})

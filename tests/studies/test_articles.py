@@ -77,8 +77,10 @@ def test_a_window_sees_the_old_posts_short_links_and_twins_behind_its_mentions(s
     add_rows(store, [twin | {"url": f"https://n.example/twin?x={n}"} for n in (1, 2)])
     urls = ["reposted", "short", "long", "twin?x=1", "twin?x=2"]
     days = ["01", "02", "20", "20", "20"]
-    rows = [post(n, f"{days[n]} 13:00", f"https://n.example/{url}") for n, url in enumerate(urls)]
-    add_rows(store, [post(9, "20 14:00", None, repost_of="0"), *rows])
+    rows = [
+        post(n + 1, f"{days[n]} 13:00", f"https://n.example/{url}") for n, url in enumerate(urls)
+    ]
+    add_rows(store, [post(9, "20 14:00", None, repost_of="1"), *rows])
     short, long = store.scan(LINKS).sort("post_id").collect()[1:3].to_dicts()
     store.append(RESOLVED, pl.DataFrame([long | {"link_id": short["article_id"]}]))
     whole = linked_articles(Tape(store))

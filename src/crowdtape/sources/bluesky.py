@@ -14,7 +14,7 @@ import orjson
 from crowdtape.formats.jetstream import COLLECTIONS, EPOCH, Event, read_author_feed, read_event
 from crowdtape.formats.loose import items, moment, read_lines, words
 from crowdtape.formats.rows import Post
-from crowdtape.sources.context import Context, remaining
+from crowdtape.sources.context import Context
 from crowdtape.sources.fetch import Receive
 from crowdtape.sources.replies import Reply
 from crowdtape.sources.source import (
@@ -77,8 +77,10 @@ class Bluesky:
         self._looked_at = -float("inf")
         self._trouble: SourceError | None = None
         self._start: Mark | None = None
+        self._following = False
 
     async def follow(self, cursor: str | None) -> AsyncGenerator[Delivery, None]:
+        self._following = True
         await self._find_accounts()
         began, start = self.context.clock(), Mark.read(cursor) if cursor else self._start
         try:
@@ -101,26 +103,34 @@ class Bluesky:
             for did in list(self._types):
                 async for posts in self._history(did, span):
                     yield Delivery(posts=await self.context.posts(posts, live=False))
-        start, end = remaining(span, cursor, now)
-        if (oldest := now - KEPT_BY_JETSTREAM) < end:
-            async with aclosing(self._replay(Span(span.start, end), max(start, oldest))) as replay:
-                async for delivery in replay:
+        if (oldest := now - KEPT_BY_JETSTREAM) < span.end:
+            start = Mark.read(cursor) if cursor else Mark(max(span.start, oldest))
+            async with aclosing(self._replay(span, start)) as deliveries:
+                async for delivery in deliveries:
                     yield delivery
 
-    async def _replay(self, span: Span, start: datetime) -> AsyncGenerator[Delivery, None]:
-        """The posts of `span` from `start` on, and the deletions from then up to the present."""
-        reached = None
+    async def _replay(self, span: Span, start: Mark) -> AsyncGenerator[Delivery, None]:
+        """The posts of `span`, then the stream up to the present, for what has become of them.
+
+        Some were deleted. And a follower has passed over their reposts, not knowing them yet.
+        """
+        mark, done_at = None, None
         try:
-            async with aclosing(self._listen(Mark(start))) as batches:
-                async for events, (first, reached), _ in batches:
-                    inside = [e for e in events if not e.post or span.start <= e.at < span.end]
-                    heard = Span(first, min(reached, span.end))
-                    delivery = await self._deliver(inside, heard, live=False)
-                    yield replace(delivery, cursor=reached.isoformat())
-                    if reached >= max(span.end, self.context.clock() - LONGEST_LULL):
-                        return
+            async with aclosing(self._listen(start)) as batches:
+                async for events, heard, mark in batches:
+                    inside = [e for e in events if span.start <= e.at < span.end]
+                    part = Span(heard.start, min(heard.end, span.end))
+                    yield await self._deliver(inside, part, live=False)
+                    later = [e for e in events if e.at >= span.end]
+                    later = [e for e in later if self._following or not e.post]
+                    delivery = await self._deliver(later, None, live=True)
+                    yield replace(delivery, cursor=mark.cursor())
+                    if mark.at >= span.end:
+                        done_at = done_at or self.context.clock()
+                        if mark.at >= done_at:
+                            return
         except SilentError:
-            if reached != start:  # Twice silent at one place is the end of the stream.
+            if mark != start:  # Twice silent at one place is the end of the stream.
                 raise
 
     async def _listen(
@@ -150,14 +160,14 @@ class Bluesky:
             self._hosts.sort(key=lambda name: name == asked)  # Try the other next.
             raise
 
-    async def _deliver(self, events: list[Event], span: Span, *, live: bool) -> Delivery:
+    async def _deliver(self, events: list[Event], span: Span | None, *, live: bool) -> Delivery:
         posts = [self._typed(event.post) for event in events if event.post]
-        span = Span(span.start, min(span.end, self.context.clock()))
+        span = span and Span(span.start, min(span.end, self.context.clock()))
         return Delivery(
             posts=await self.context.posts(posts, live=live),
             deleted_posts=tuple(e.deleted_post for e in events if e.deleted_post),
             deleted_accounts=tuple(e.deleted_account for e in events if e.deleted_account),
-            span=span if span.start < span.end else None,
+            span=span if span and span.start < span.end else None,
             trouble=self._trouble,
         )
 
