@@ -10,6 +10,7 @@ import polars as pl
 
 from crowdtape.api.result import Result
 from crowdtape.api.tables import Frame, Moment, Tables, as_polars, day, days
+from crowdtape.strategy.accounting import Costs
 from crowdtape.studies import frames as frames_study
 from crowdtape.studies import ledger, popularity, stories
 from crowdtape.studies import volatility as volatility_study
@@ -18,6 +19,8 @@ from crowdtape.views import popularity as popularity_views
 from crowdtape.views import volatility as volatility_views
 
 if TYPE_CHECKING:
+    from crowdtape.studies import calls
+    from crowdtape.studies.calls_thesis import Reproduction
     from crowdtape.studies.frames_fit import Fitted
     from crowdtape.studies.strategy import StrategyBacktest
 
@@ -108,6 +111,36 @@ class Crowd(Tables):
         options = _with_rules(options)
         return self._traded(audit_signal(self.tape, rows, coin, **days(start, end), **options))
 
+    def call(self, coin: str = "BTC", **options: Any) -> "Result[calls.Call]":
+        """The day's `call` and `chances`, and in `table` the posts that weighed most."""
+        from crowdtape.studies import calls
+
+        found = calls.today(self.tape, coin, **_gathered(options, "inputs", calls.Inputs))
+        shown = pl.DataFrame([{"day": found.day, "call": found.call, **found.chances}])
+        return self._result(found, found.posts, shown)
+
+    def calls_backtest(
+        self, coin: str = "BTC", *, start: Day = None, end: Day = None, **options: Any
+    ) -> "Result[calls.Backtest]":
+        """Each past day's call, and the verdict. Takes `model`, `features`, `threshold`, costs."""
+        from crowdtape.studies import calls
+        from crowdtape.views.calls import chances_chart
+
+        options = _gathered(_with_costs(options), "inputs", calls.Inputs)
+        found = calls.backtest(self.tape, coin, **days(start, end), **options)
+        return self._result(found, found.table, found.scores, chances_chart)
+
+    def calls_reproduce(
+        self, coin: str = "BTC", *, start: Day = None, end: Day = None, **options: Any
+    ) -> "Result[Reproduction]":
+        """The thesis's leaky protocol beside its controls. Takes `sample`, `models`, `features`."""
+        from crowdtape.studies.calls import Inputs
+        from crowdtape.studies.calls_thesis import reproduce
+
+        options = _gathered(options, "inputs", Inputs)
+        found = reproduce(self.tape, coin, **days(start, end), **options)
+        return self._result(found, found.table)
+
     def frames(
         self, *, start: Day = None, end: Day = None, **options: Any
     ) -> Result[frames_study.Overview]:
@@ -178,11 +211,14 @@ def _with_inputs(options: dict[str, Any]) -> dict[str, Any]:
 
 
 def _with_rules(options: dict[str, Any]) -> dict[str, Any]:
-    from crowdtape.strategy.accounting import Costs
     from crowdtape.strategy.comparison import Rules
 
+    return _gathered(_with_costs(options), "rules", Rules)
+
+
+def _with_costs(options: dict[str, Any]) -> dict[str, Any]:
     costs = Costs.given(options.pop("fee_bps", None), options.pop("slippage_bps", None))
-    return _gathered(options | {"costs": costs}, "rules", Rules)
+    return options | {"costs": costs}
 
 
 def _gathered(options: dict[str, Any], name: str, group: Any) -> dict[str, Any]:

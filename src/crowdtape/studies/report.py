@@ -10,7 +10,7 @@ from platform import python_version
 import polars as pl
 
 from crowdtape.errors import NotEnoughDataError
-from crowdtape.studies import frames, popularity, strategy, volatility
+from crowdtape.studies import calls, frames, popularity, strategy, volatility
 from crowdtape.studies.markets import markets
 from crowdtape.studies.signals import day_bounds
 from crowdtape.studies.status import holdings
@@ -83,7 +83,7 @@ def _studies(
     yield "stories", f"top --limit {STORIES}", partial(top_stories, tape, limit=STORIES)
     yield "popularity", "popularity backtest", partial(popularity.backtest, tape)
     yield "forecast", f"volatility forecast --coin {coin}", partial(volatility.forecast, tape, coin)
-    for name, study in {"volatility": volatility, "strategy": strategy}.items():
+    for name, study in {"volatility": volatility, "strategy": strategy, "calls": calls}.items():
         yield name, f"{name} backtest {ranged}", partial(study.backtest, tape, coin, **days)
     overview = partial(frames.overview, tape, coin=coin, start=start, end=end)
     yield "frames", f"frames show {ranged}", overview

@@ -9,6 +9,7 @@ from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
 from crowdtape.studies.report import Report
+from crowdtape.views.calls import chances_chart
 from crowdtape.views.frames import shares_chart
 from crowdtape.views.html import STATIC, environment
 from crowdtape.views.popularity import curves_chart
@@ -20,6 +21,7 @@ CHARTS: dict[str, Callable[[Any], go.Figure]] = {
     "stories": curves_chart,
     "volatility": backtest_chart,
     "strategy": equity_chart,
+    "calls": chances_chart,
     "frames": shares_chart,
 }
 

@@ -41,7 +41,7 @@ def signals(tape: Tape, query: RangeQuery) -> Answer:
 def forecast(tape: Tape, query: CoinQuery) -> Answer:
     """The volatility forecast. One that is in the ledger is shown as it was made."""
     written = next(recorded(tape, "volatility", subject=query.coin).iter_rows(named=True), None)
-    if written:
+    if written and not tape.simulated:  # The demo stores its whole past at once.
         tape = replace(tape, as_of=written["due_at"] - DAY, stored_by=written["made_at"])
     return Answer({**vars(volatility.forecast(tape, query.coin)), "recorded": written})
 
