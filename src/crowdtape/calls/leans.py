@@ -1,5 +1,7 @@
 """How each post leans, by a classifier that had seen only earlier days, and what that is worth."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,13 +9,13 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from crowdtape import cluster
 from crowdtape.calls.days import UNKNOWN, Days, Labels, folds
 from crowdtape.calls.features import Feature, Progress, learn, matrix, unwatched
 from crowdtape.calls.models import Classifier, Model
 from crowdtape.calls.odds import QUESTIONS, answers, logistic, to_odds
 from crowdtape.errors import NotEnoughDataError
 from crowdtape.evaluation.significance import Floats
+from crowdtape.evaluation.walk_forward import Fold
 from crowdtape.signals.moves import MOVES
 
 LEAST_DAYS, MEMORY_DAYS = 60, 730
@@ -50,41 +52,37 @@ def weights(posts: pl.DataFrame, labels: Labels) -> Floats:
     return posts.select("day", label=labels).select(heft / heft.mean()).to_series().to_numpy()
 
 
-def spread(rows: NDArray[np.intp], most: int) -> NDArray[np.intp]:
+def evenly(rows: NDArray[np.intp], most: int) -> NDArray[np.intp]:
     """Up to `most` of `rows`, evenly spaced."""
     return rows[np.linspace(0, len(rows) - 1, min(most, len(rows))).round().astype(np.intp)]
 
 
-def post_leans(
-    model: Model, days: Days, posts: pl.DataFrame, *, seed: int = 0, progress: Progress = unwatched
-) -> pl.DataFrame:
-    """`posts` with their log-odds on each of `QUESTIONS`, less those that nothing could read yet.
+def post_folds(model: Model, days: Days, posts: pl.DataFrame) -> Iterator[tuple[Fold, Labels]]:
+    """Rows of `posts`, split between days, and the labels of those to learn from.
 
     A classifier needs 60 days of posts, with a day of each class among them.
     """
     rows, labels = days.table["day"].search_sorted(posts["day"]).to_numpy(), days.labels
     teaches = np.isin(np.arange(len(labels)), rows) & (labels != UNKNOWN)
-    plan = list(folds(teaches, least=LEAST_DAYS, step=model.refit_days, window=MEMORY_DAYS))
+    for fold in folds(teaches, least=LEAST_DAYS, step=model.refit_days, window=MEMORY_DAYS):
+        train = evenly(np.flatnonzero(np.isin(rows, fold.train)), model.most_posts)
+        test = np.flatnonzero(np.isin(rows, fold.test))
+        if len(test) and len(set(labels[rows[train]])) == len(MOVES):
+            yield Fold(train, test), labels[rows[train]]
+
+
+def post_leans(
+    model: Model, days: Days, posts: pl.DataFrame, *, seed: int = 0, progress: Progress = unwatched
+) -> pl.DataFrame:
+    """`posts` with their log-odds on each of `QUESTIONS`, less those that nothing could read."""
+    plan = list(post_folds(model, days, posts))
     leans = np.full((posts.height, len(QUESTIONS)), np.nan)
-    tests = [np.flatnonzero(np.isin(rows, fold.test)) for fold in plan]
-    trains = (spread(np.flatnonzero(np.isin(rows, fold.train)), model.most_posts) for fold in plan)
-    lessons = ((posts[a], labels[rows[a]], posts[b]) for a, b in zip(trains, tests, strict=True))
-    for done, odds in enumerate(cluster.spread(lambda each: _read(model, *each, seed), lessons)):
-        progress(done + 1, len(plan))
-        leans[tests[done]] = odds
+    for done, (fold, labels) in enumerate(plan):
+        progress(done, len(plan))
+        with suppress(NotEnoughDataError):  # No word stands in two posts.
+            reader = Reader.fit(model, posts[fold.train], labels, seed=seed)
+            leans[fold.test] = to_odds(reader.chances(posts[fold.test]) + LEAST_CHANCE)
     return posts.hstack(pl.DataFrame(leans, QUESTIONS, orient="row")).drop_nans(QUESTIONS)
-
-
-def _read(
-    model: Model, train: pl.DataFrame, labels: Labels, test: pl.DataFrame, seed: int
-) -> Floats | float:
-    """The log-odds of the `test` posts, or NaN if `train` cannot teach them."""
-    if test.is_empty() or len(set(labels)) < len(MOVES):
-        return np.nan
-    try:
-        return to_odds(Reader.fit(model, train, labels, seed=seed).chances(test) + LEAST_CHANCE)
-    except NotEnoughDataError:  # No word stands in two posts.
-        return np.nan
 
 
 def day_leans(days: Days, leans: pl.DataFrame) -> pl.DataFrame:

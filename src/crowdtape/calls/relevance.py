@@ -8,7 +8,7 @@ from scipy import sparse
 
 from crowdtape.calls.days import labels_of
 from crowdtape.calls.features import Matrix, matrix, topics
-from crowdtape.calls.leans import LEAST_CHANCE, Reader, spread, weights
+from crowdtape.calls.leans import LEAST_CHANCE, Reader, evenly, weights
 from crowdtape.calls.models import MODELS
 from crowdtape.calls.scores import log_losses
 from crowdtape.errors import NotEnoughDataError
@@ -25,7 +25,7 @@ def relevance(posts: pl.DataFrame, features: list[str], *, seed: int = 0) -> pl.
     `leaders` are its most relevant columns.
     """
     early = (posts["day"].rank("dense") <= TRAINING_SHARE * posts["day"].n_unique()).to_numpy()
-    train, test = (posts[spread(np.flatnonzero(side), MOST_POSTS)] for side in (early, ~early))
+    train, test = (posts[evenly(np.flatnonzero(side), MOST_POSTS)] for side in (early, ~early))
     if train["move"].n_unique() < len(MOVES):
         raise NotEnoughDataError(
             "The first 70% of the days with posts must include a buy, a hold and a sell. "
