@@ -1,3 +1,7 @@
+import subprocess
+import sys
+import time
+
 import pytest
 
 from crowdtape.errors import InputError
@@ -115,3 +119,20 @@ def test_it_refuses_to_listen_widely_without_a_token(store):
 def test_a_taken_port_is_named(store, serve):
     with serve(store) as client, pytest.raises(InputError, match="another --port"):
         Dashboard(store, host="127.0.0.1", port=client.base_url.port)
+
+
+def test_the_dashboard_reads_while_another_process_imports(store, serve, tmp_path):
+    for part in range(6):
+        rows = (
+            f"{part}-{each},2024-03-05T1{part}:00,u{each},https://a.example/b" for each in range(50)
+        )
+        (tmp_path / f"{part}.csv").write_text("\n".join(["id,time,author,text", *rows]))
+    command = [sys.executable, "-m", "crowdtape", "import", *sorted(tmp_path.glob("*.csv"))]
+    counts = []
+    with serve(store) as client, subprocess.Popen([*command, "--model", "vader"]) as importing:
+        while importing.poll() is None:
+            counts += [row["mentions"] for row in client.get("/api/stories").json()["stories"]]
+            time.sleep(0.05)
+        counts.append(client.get("/api/stories").json()["stories"][0]["mentions"])
+    assert (importing.returncode, counts[-1]) == (0, 300)
+    assert counts == sorted(counts)

@@ -1,0 +1,42 @@
+import csv
+import subprocess
+import sys
+
+import polars as pl
+import pytest
+
+from crowdtape.cli.output import print_table, write_table
+from crowdtape.errors import InputError
+
+HEAVY = {"numba", "pandas", "plotly", "scipy", "sklearn", "statsmodels", "torch", "xgboost"}
+
+
+def test_a_spreadsheet_runs_no_text_as_a_formula(tmp_path):
+    texts = ["=1+1", " @x", "-2+3", "-2", "a=b"]
+    write_table(pl.DataFrame({"text": texts, "number": -1}), out := tmp_path / "out.csv")
+    rows = list(csv.DictReader(out.read_text().splitlines()))
+    assert [row["text"] for row in rows] == ["'=1+1", "' @x", "'-2+3", "-2", "a=b"]
+    assert {row["number"] for row in rows} == {"-1"}
+
+
+def test_a_terminal_obeys_no_text(capsys):
+    print_table(pl.DataFrame({"text": ["\x1b[2J[bold]hi\u202e"]}))
+    shown = capsys.readouterr().out
+    assert "[2J[bold]hi" in shown
+    assert not {"\x1b", "\u202e"} & set(shown)
+
+
+def test_a_place_that_cannot_be_written_is_named(tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(InputError, match="another --out"):
+        write_table(pl.DataFrame({"a": [1]}), tmp_path / "file" / "out.csv")
+
+
+@pytest.mark.parametrize(("word", "also"), [("--help", {"polars", "numpy"}), ("status", set())])
+def test_quick_commands_import_nothing_heavy(store, add_rows, word, also):
+    add_rows(store, [{"time": "2024-01-01T10:00", "text": "hi"}], kind="posts")
+    command = [sys.executable, "-X", "importtime", "-m", "crowdtape", word]
+    lines = subprocess.run(command, capture_output=True, text=True, check=True).stderr.splitlines()
+    imported = {line.rsplit("|", 1)[-1].strip() for line in lines}
+    assert "typer" in imported
+    assert not imported & (HEAVY | also)
