@@ -1,3 +1,4 @@
+import json
 import re
 import tomllib
 from pathlib import Path
@@ -35,10 +36,16 @@ def test_the_file_lists_every_setting_at_its_default(write):
     assert Config() == defaults
 
 
-def test_the_manual_names_every_top_level_setting_and_section():
-    page = (Path(__file__).parents[2] / "docs" / "settings.md").read_text()
-    service = [name for name, _ in fields(sections(Config)["service"])]
-    assert [name for name in (*Config.model_fields, *service) if not re.search(rf"`\[?{name}\]?`", page)] == []
+@pytest.mark.parametrize(("name", "field"), dict(fields()).items(), ids=dict(fields()))
+def test_the_manual_has_every_setting_with_its_default(name, field):
+    docs = Path(__file__).parents[2] / "docs"
+    if name.startswith("alerts."):
+        assert f"`{name.removeprefix('alerts.')}`" in (docs / "dashboard.md").read_text()
+        return
+    rows = [line.split("|") for line in (docs / "settings.md").read_text().splitlines()]
+    (default,) = (row[2].strip() for row in rows if len(row) == 5 and f"`{name}`" in row[1])
+    if default.startswith("`") and default.endswith("`"):
+        assert json.loads(default.strip("`")) == field.default
 
 
 def test_the_environment_wins_field_by_field(write, monkeypatch):

@@ -43,7 +43,7 @@ class BlueskyOptions(Default):
     """Bluesky's Jetstream: every post, repost and deletion as it happens."""
 
     first_hours: float = Field(default=1, ge=0, le=36)
-    """Hours that a first run replays. Each is a download of a few hundred MB."""
+    """Hours that a first run replays. The whole network's posts are downloaded."""
     idle_seconds: Seconds = 15
     """Reconnect after this much silence."""
 
