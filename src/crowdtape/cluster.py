@@ -25,6 +25,7 @@ TASKS_A_WORKER = 2
 """How many tasks are handed out for each worker: one to work on, and one to follow it."""
 MOST_TASKS_A_WORKER = 32
 """A long list is handed out several items at a time, since each task costs milliseconds."""
+ROWS_A_SHARE = 50_000
 CONNECT_SECONDS = 10
 ONE_THREAD = {f"{name}_THREADS": "1" for name in ("POLARS_MAX", "NUMBA_NUM", "OMP_NUM")}
 NO_CACHE = {"CROWDTAPE_CACHE": os.devnull}  # An erasure could not reach a worker's disk.
@@ -88,7 +89,9 @@ def spread(
 
 def shares(rows: int, *, gpu: bool = False) -> list[slice]:
     """Even slices of that many rows, enough for every worker. Without a cluster there is one."""
-    count = min(rows, TASKS_A_WORKER * _workers(gpu)) if _address and rows else 1
+    if not (_address and rows):
+        return [slice(0, rows)]
+    count = min(rows, max(TASKS_A_WORKER * _workers(gpu), rows // ROWS_A_SHARE))
     return [slice(rows * part // count, rows * (part + 1) // count) for part in range(count)]
 
 

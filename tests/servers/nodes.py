@@ -32,13 +32,13 @@ class Nodes:
     """A head that does no work itself."""
 
     def __init__(self, cluster, home):
-        self.cluster, self.home = cluster, home
+        self.cluster, self.home, self.workers = cluster, home, []
         self._start(num_cpus=0, include_dashboard=False, no_monitor=True)
         self.address = cluster.address
 
     def add_worker(self, *, gpus=0, **environment):
         """A node with one core. Its `gpus` are only declared."""
-        return self._start(environment, num_cpus=1, num_gpus=gpus)
+        self.workers.append(self._start(environment, num_cpus=1, num_gpus=gpus))
 
     def kill(self, worker):
         self.cluster.remove_node(worker, allow_graceful=False)

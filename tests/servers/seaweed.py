@@ -17,7 +17,7 @@ PORTS = [
 ]
 
 
-def use(monkeypatch, endpoint):
+def _use(monkeypatch, endpoint):
     """Give clients the test keys, and leave them nowhere else to look for any."""
     for name in list(os.environ):
         if name.startswith("AWS_") or name.lower().endswith("_proxy"):
@@ -45,8 +45,8 @@ def client(endpoint):
 
 
 @contextmanager
-def seaweed(folder):
-    """Yield the endpoint of a server that has one empty bucket."""
+def seaweed(folder, monkeypatch):
+    """Yield the endpoint of a server that has one bucket, and which the AWS settings name."""
     ports = dict(zip(PORTS, free_ports(len(PORTS)), strict=True))
     keys = [{"accessKey": KEY, "secretKey": SECRET}]
     user = {"name": "test", "credentials": keys, "actions": ["Admin"]}
@@ -66,6 +66,7 @@ def seaweed(folder):
     }
     command = ["weed", "server", "-s3", *(f"-{name}={value}" for name, value in options.items())]
     endpoint, log = f"http://{LOOPBACK}:{ports['s3.port']}", folder / "log"
+    _use(monkeypatch, endpoint)
     try:
         with running(command, log, cwd=folder, env={"PATH": os.environ["PATH"]}) as process:
             s3 = client(endpoint)

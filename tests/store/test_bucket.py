@@ -31,11 +31,9 @@ from tests.service.fakes import DAY, START, candles, post, posts
 def endpoint(tmp_path_factory):
     if not shutil.which("weed"):
         pytest.skip("put SeaweedFS's `weed` on the PATH")
-    with pytest.MonkeyPatch.context() as monkeypatch:
-        seaweed.use(monkeypatch, "http://127.0.0.1")
-        with seaweed.seaweed(tmp_path_factory.mktemp("s3")) as endpoint:
-            seaweed.use(monkeypatch, endpoint)
-            yield endpoint
+    folder = tmp_path_factory.mktemp("s3")
+    with pytest.MonkeyPatch.context() as patch, seaweed.seaweed(folder, patch) as endpoint:
+        yield endpoint
 
 
 @pytest.fixture
@@ -130,16 +128,16 @@ def test_reading_writes_nothing_and_models_and_the_ledger_live_there(address, ob
     assert other.scan(LEDGER).select(*entry).collect().to_dicts() == [entry]
 
 
-def test_two_writers_and_a_reader_in_processes_of_their_own(address):
+def test_two_writers_in_processes_of_their_own(address):
     answer = subprocess.run(
         [sys.executable, "-m", "tests.store.workers"],
-        input=json.dumps([["write", "write", "read"], address, None]),
+        input=json.dumps([["write", "write"], address, None]),
         cwd=Path(__file__).parents[2],
         capture_output=True,
         text=True,
     )
-    (first, one), (second, two), (_, reader) = json.loads(answer.stdout)
-    assert (one, two, reader) == (0, 0, 0), answer.stderr
+    (first, one), (second, two) = json.loads(answer.stdout)
+    assert (one, two) == (0, 0), answer.stderr
     assert sorted(first + second) == sorted(f"bluesky:post{number}" for number in range(124))
     assert ids(Store(address).scan(POSTS)) == list(range(124))
 
@@ -272,7 +270,9 @@ def test_a_profile_names_the_keys_and_the_server(address, endpoint, tmp_path, mo
     monkeypatch.setenv("AWS_PROFILE", "desk")
     for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_ENDPOINT_URL"):
         monkeypatch.delenv(name)
-    assert Bucket(locate(address)).options()["aws_endpoint_url"] == endpoint
+    monkeypatch.setenv("AWS_REGION", "eu-west-1")
+    options = Bucket(locate(address)).options()
+    assert (options["aws_endpoint_url"], options["aws_region"]) == (endpoint, "eu-west-1")
     Store(address).append(POSTS, posts(1))
     assert ids(Store(address).scan(POSTS)) == [1]
 

@@ -5,6 +5,7 @@ it found, so all three act as one user on one server.
 """
 
 import io
+import os
 from collections.abc import Iterable
 from typing import Any
 
@@ -41,8 +42,9 @@ class Bucket:
             self._keys = session.get_credentials()
             if not self._keys:
                 raise NoCredentialsError
-            region = session.get_config_variable("region") or "us-east-1"
-            self._client = session.create_client("s3", region, config=CONFIG)
+            # botocore itself reads only AWS_DEFAULT_REGION.
+            region = os.environ.get("AWS_REGION") or session.get_config_variable("region")
+            self._client = session.create_client("s3", region or "us-east-1", config=CONFIG)
         except (BotoCoreError, ClientError, ValueError) as error:
             raise StoreError(
                 f"Cannot open the store at {root}: {error}. Set AWS_ACCESS_KEY_ID and "

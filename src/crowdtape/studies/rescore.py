@@ -1,7 +1,7 @@
 """Scoring what is stored with another scorer."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime, timedelta
 from functools import partial
 
@@ -13,9 +13,10 @@ from crowdtape.store.store import Store
 
 TEXT_TABLES = {"posts": POSTS, "articles": ARTICLES}
 ROWS_IN_MEMORY = 500_000
-SECONDS_A_BATCH = 3
-FIRST_BATCH = 256
-MOST_GROWTH = 8
+SECONDS_BETWEEN_COMMITS = 5
+SECONDS_A_BATCH = 1
+FIRST_BATCH = 32
+MOST_GROWTH = 32
 
 
 def rescore(
@@ -32,22 +33,14 @@ def rescore(
     """
     scoring = load_scoring(store, table, model)
     days = _rows_a_day(unscored(store, store.scan(table), scoring.tag, None, None))
-    done, total, size = 0, int(days["len"].sum()), FIRST_BATCH
-
-    def batches() -> Iterator[pl.DataFrame]:
-        for start, end in _spans(days):
-            span = unscored(store, store.scan(table, start=start, end=end), scoring.tag, start, end)
-            rows = span.select("id", "published_at", "origin", *worded(table)).collect()
-            while rows.height:
-                batch, rows = rows[:size], rows[size:]
-                yield batch
-
-    for scores, seconds in scoring.spread(partial(_timed_scores, table, scoring), batches()):
+    done, total = 0, int(days["len"].sum())
+    spans = (
+        unscored(store, store.scan(table, start=start, end=end), scoring.tag, start, end)
+        for start, end in _spans(days)
+    )
+    for scores in _gathered(_scores(table, scoring, spans)):
         store.append(SCORES, scores)
         progress(done := done + scores.height, total)
-        # Batches grow until one takes a few seconds: scorers differ a thousandfold.
-        growth = SECONDS_A_BATCH / max(seconds, SECONDS_A_BATCH / MOST_GROWTH)
-        size = max(size, int(scores.height * growth))
     choose_scoring(store, table, scoring)
     return done, scoring
 
@@ -63,6 +56,37 @@ def _spans(days: pl.DataFrame) -> list[tuple[datetime, datetime]]:
     runs = days.group_by(run=pl.col("len").cum_sum() // ROWS_IN_MEMORY, maintain_order=True)
     spans = runs.agg(start=day.min(), end=day.max() + DAY - timedelta(microseconds=1))
     return spans.select("start", "end").rows()
+
+
+def _scores(
+    table: Table, scoring: Scoring, spans: Iterable[pl.LazyFrame]
+) -> Iterator[pl.DataFrame]:
+    """Score in batches that grow until one takes a second: scorers differ a thousandfold."""
+    size = FIRST_BATCH
+
+    def batches() -> Iterator[pl.DataFrame]:
+        for span in spans:
+            rows = span.select("id", "published_at", "origin", *worded(table)).collect()
+            while rows.height:
+                batch, rows = rows[:size], rows[size:]
+                yield batch
+
+    for scores, seconds in scoring.spread(partial(_timed_scores, table, scoring), batches()):
+        growth = SECONDS_A_BATCH / max(seconds, SECONDS_A_BATCH / MOST_GROWTH)
+        size = max(size, int(scores.height * growth))
+        yield scores
+
+
+def _gathered(batches: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """The first at once, then a few seconds' worth at a time, however many workers there are."""
+    waiting, due = [], 0.0
+    for batch in batches:
+        waiting.append(batch)
+        if time.monotonic() >= due:
+            yield pl.concat(waiting)
+            waiting, due = [], time.monotonic() + SECONDS_BETWEEN_COMMITS
+    if waiting:
+        yield pl.concat(waiting)
 
 
 def _timed_scores(table: Table, scoring: Scoring, rows: pl.DataFrame) -> tuple[pl.DataFrame, float]:

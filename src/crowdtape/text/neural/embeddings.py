@@ -8,8 +8,8 @@ import polars as pl
 import torch
 import transformers
 
-from crowdtape.cluster import spread
-from crowdtape.text.neural.cache import BLOCK_TEXTS, Rows
+from crowdtape.cluster import shares, spread
+from crowdtape.text.neural.cache import Rows
 from crowdtape.text.neural.runtime import Runtime
 
 DEFAULT_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
@@ -20,7 +20,7 @@ def embed(texts: pl.Series, *, model: str = DEFAULT_EMBEDDER, cache: bool = True
 
     `model` is a Hugging Face encoder's name or folder.
     """
-    blocks = (texts[at : at + BLOCK_TEXTS] for at in range(0, len(texts) or 1, BLOCK_TEXTS))
+    blocks = (texts[share] for share in shares(len(texts), gpu=True))
     return np.concatenate(list(spread(partial(_embed, model, cache), blocks, gpu=True)))
 
 
