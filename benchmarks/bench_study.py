@@ -4,11 +4,11 @@ Each side runs in a new process and pays for its own imports. Ours does more on 
 and stores every text, refits the regressions each day, and judges the text against placebos.
 """
 
-import multiprocessing
+import subprocess
+import sys
 import tempfile
 import warnings
-from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Iterator
 from datetime import date
 from typing import TYPE_CHECKING
 
@@ -28,15 +28,15 @@ SIDES, LAGS = ("news", "social"), (1, 3, 7)
 def races() -> Iterator[Race]:
     errors = []
 
-    def timed(study: Callable[[], float]) -> float:
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-            return seconds(lambda: errors.append(process.submit(study).result()))
+    def timed(side: str) -> float:
+        command = [sys.executable, "-c", f"from {__name__} import {side}; print({side}())"]
+        return seconds(lambda: errors.append(float(subprocess.check_output(command))))
 
-    our_seconds = min(timed(ours), timed(ours))  # The first may have kernels to compile.
+    our_seconds = min(timed("ours"), timed("ours"))  # The first may have kernels to compile.
     yield Race(
         "The blog's study: import and score 283,000 texts, then three models over a year",
         "pandas, vaderSentiment, statsmodels, scikit-learn and XGBoost",
-        timed(plain),
+        timed("plain"),
         our_seconds,
         f"Rolling XGBoost's RMSE: {errors[0]:.4f} ours, {errors[-1]:.4f} plain",
     )

@@ -48,8 +48,10 @@ def test_a_backtest_writes_its_days_and_ends_in_the_verdict(run, tmp_path):
     assert made["table"][0]["variance"] == rows["variance"][-1]
 
 
-def test_a_forecast_names_its_day(run):
-    assert "made at the start of 2020-07-19 UTC" in run("forecast")
+def test_a_forecast_names_its_day_and_its_drivers(run):
+    printed = run("forecast")
+    assert "made at the start of 2020-07-19 UTC" in printed
+    assert "It is a Sunday" in printed
 
 
 def test_compare_without_text(run):

@@ -64,7 +64,8 @@ class Stretch:
 
     def scored_for(self, model: Model) -> "Stretch":
         """The same days and candles, with the text scored as `model` wants it."""
-        if self.inputs.scorer or not (model.reads_text and self.basis.scorers and self.basis.source):
+        may_differ = model.reads_text and self.basis.scorers and not self.inputs.scorer
+        if not (may_differ and self.basis.source):
             return self
         source, settled = self.basis.source, self.history.days[-1] - DAY
         inputs = replace(self.inputs, venue=source.venue, interval=source.interval)
