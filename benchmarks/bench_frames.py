@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from importlib.util import find_spec
+from itertools import combinations
 
 import numpy as np
 import polars as pl
@@ -29,15 +30,15 @@ class Run:
     seconds: float
 
 
-def ours(posts: pl.DataFrame, clusters: int) -> list[Run]:
+def ours(posts: pl.DataFrame) -> list[Run]:
     def once(seed: int) -> Labels:
-        return discover(posts, Recipe(clusters=clusters, seed=seed)).assign(posts["text"])[0]
+        return discover(posts, Recipe(clusters=CLUSTERS, seed=seed)).assign(posts["text"])[0]
 
     once(0)
     return [_timed(once, seed) for seed in range(SEEDS)]
 
 
-def bertopic(posts: pl.DataFrame) -> tuple[list[Run], list[Run]]:
+def bertopic(posts: pl.DataFrame, seeds: int = SEEDS) -> tuple[list[Run], list[Run]]:
     """Its runs with the default settings, and the same merged to `CLUSTERS` topics.
 
     Loading and compiling are not timed. Texts are embedded once, and each run is charged for it.
@@ -56,7 +57,7 @@ def bertopic(posts: pl.DataFrame) -> tuple[list[Run], list[Run]]:
         return np.array(model.topics_)
 
     once(0, WARM_UP)
-    runs = [_timed(once, seed) for seed in range(SEEDS)]
+    runs = [_timed(once, seed) for seed in range(seeds)]
     runs = [Run(run.labels, run.seconds + embedded.seconds) for run in runs]
     merged = (model.reduce_topics(texts, CLUSTERS + 1).topics_ for model in models[1:])
     return runs, [Run(np.array(each), run.seconds) for each, run in zip(merged, runs, strict=True)]
@@ -83,7 +84,10 @@ def judged(runs: list[Run], posts: pl.DataFrame, reference: pl.Series) -> dict[s
             }
         )
     means = pl.DataFrame(rows).mean().row(0, named=True)
-    return means | {"stability": quality.stability([run.labels for run in runs])}
+    labels = [run.labels for run in runs]
+    pairs = (np.array(pair) for pair in combinations(labels, 2))
+    assigned = [quality.stability(list(pair[:, pair.min(axis=0) >= 0])) for pair in pairs]
+    return means | {"stability": quality.stability(labels), "where_assigned": np.mean(assigned)}
 
 
 def tweets(count: int) -> tuple[pl.DataFrame, pl.Series]:
@@ -99,7 +103,7 @@ def side_by_side(count: int = SAMPLE) -> pl.DataFrame:
     posts, others = tweets(count)
     default, merged = bertopic(posts)
     methods = {
-        "crowdtape": ours(posts, CLUSTERS),
+        "crowdtape": ours(posts),
         "BERTopic, merged": merged,
         "BERTopic, default": default,
     }
@@ -112,13 +116,14 @@ def races() -> Iterator[Race]:
     if not find_spec("bertopic"):
         say("The frames race is left out. For it, run: pip install bertopic")
         return
-    our, their, _ = side_by_side().iter_rows(named=True)
+    posts, _ = tweets(SAMPLE)
+    (their,), _ = bertopic(posts, seeds=1)
     yield Race(
         f"Discover {CLUSTERS} frames in {SAMPLE:,} tweets",
         "BERTopic",
-        their["seconds"],
-        our["seconds"],
-        "; ".join(f"{n} {our[n]:.2f} against {their[n]:.2f}" for n in ("coherence", "stability")),
+        their.seconds,
+        ours(posts)[0].seconds,
+        "Loading and compiling are not timed",
     )
 
 

@@ -63,6 +63,8 @@ def momentum(result: "Momentum", out: Path | None, chart: Path | None, json: boo
 
 
 def inspection(result: "Inspection", out: Path | None, chart: Path | None, json: bool) -> None:
+    from crowdtape.views.frames import p_text
+
     _write(result, result.map, out, chart)
     if json:
         return print_json(result)
@@ -71,7 +73,7 @@ def inspection(result: "Inspection", out: Path | None, chart: Path | None, json:
     if test := result.chi_squared:
         print(
             f"Top words against frames: chi-squared {test.statistic:,.0f} on "
-            f"{test.degrees_of_freedom} degrees of freedom, p = {test.p_value:.2g}, "
+            f"{test.degrees_of_freedom} degrees of freedom, {p_text(test.p_value)}, "
             f"Cramér's V {test.cramers_v:.2f}."
         )
     return print(f"Overlap of frames and topics: {result.topic_overlap:.2f}, where 1 is the same.")
@@ -95,13 +97,13 @@ def _heading(result: "About", *lines: str) -> None:
 def _frames(frames: "pl.DataFrame") -> None:
     _table(frames.drop("typical"))
     for name, posts in frames["name", "typical"].iter_rows():
-        texts = (f"  {textwrap.shorten(post['text'] or '', 150)}" for post in posts)
-        print(*map(plain, [f"Typical of {name}:", *texts]), sep="\n", end="\n\n") if posts else None
+        if texts := [f"  {textwrap.shorten(post['text'] or '', 150)}" for post in posts]:
+            print(*map(plain, [f"Typical of {name}:", *texts]), sep="\n", end="\n\n")
 
 
 def _table(table: "pl.DataFrame") -> None:
     def written(shares: Iterable[float | None], sign: str) -> list[str | None]:
-        return [None if share is None else f"{share:{sign}6.1%}" for share in shares]
+        return [None if share is None else f"{share:{sign}z6.1%}" for share in shares]
 
     import polars as pl
 

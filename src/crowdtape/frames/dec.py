@@ -78,7 +78,9 @@ def _batches(rows: int) -> Iterator[Tensor]:
 
 
 def _pretrain(encoder: nn.Module, decoder: nn.Module, batches: Iterator[Tensor]) -> None:
-    optimiser = torch.optim.Adam([*encoder.parameters(), *decoder.parameters()], lr=2e-3)
+    optimiser = torch.optim.Adam(
+        [*encoder.parameters(), *decoder.parameters()], lr=2e-3, fused=True
+    )
     for batch in batches:
         rebuilt = decoder(encoder(nn.functional.dropout(batch, NOISE)))
         _step(optimiser, nn.functional.mse_loss(rebuilt, batch))

@@ -62,7 +62,10 @@ def fit(tape: Tape, recipe: Recipe | None = None, *, scope: Scope = ALL, seeds: 
     elif load_catalog(tape.store).discovered:
         with editing(tape.store) as catalog:
             catalog.discovered = False
-    return _assigned(tape, posts, stability)
+    result = _assigned(tape, posts, stability)
+    until = f"{posts.select(pl.max('known_at')).item():%Y-%m-%d %H:%M} UTC"
+    later = f"They learned from posts up to {until}, so signals and --as-of have them only after."
+    return replace(result, notes=[*result.notes, later]) if recipe else result
 
 
 def assign(tape: Tape, *, scope: Scope = ALL) -> Fitted:
@@ -178,7 +181,7 @@ def _discover(store: Store, posts: pl.DataFrame, recipe: Recipe, seeds: int) -> 
     with editing(store) as catalog:
         old = [load_clusters(store, fit).assign(some["text"])[0] for fit in catalog.fits[-1:]]
         ids = catalog.adopt(names, heirs(old[0], labels) if old else {})
-        until = max(posts["known_at"])
+        until = posts.select(pl.max("known_at")).item()
         store.save(file, content)
         catalog.record(Fit(ids=ids, features=recipe.features, file=file, learned_until=until))
     return quality.stability([labels, *reruns])

@@ -42,6 +42,8 @@ class Scope:
             chances = max(LEAST_SAMPLED, most // totals.height) / totals["total"]
             chance = period.replace_strict(totals["period_start"], chances, default=0)
             posts = posts.filter(pl.col("id").hash() / 2.0**64 < chance)
+            # Copied, or each text would keep in memory the whole page that it was read from.
+            posts = posts.with_columns(pl.col(pl.String) + "")
         return (
             self._some(posts.with_columns(period))
             .join(totals, on="period_start")

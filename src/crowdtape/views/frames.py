@@ -26,6 +26,10 @@ def colours(ids: Iterable[str]) -> dict[str, str]:
     return {each: faded(GREY, 0.45) if each == NONE else next(palette) for each in ids}
 
 
+def p_text(p_value: float) -> str:
+    return "p < 0.001" if p_value < 0.001 else f"p = {p_value:.2g}"
+
+
 @singledispatch
 def chart_of(result: About) -> go.Figure:
     """The chart that goes with a result."""
@@ -106,7 +110,7 @@ def _grouped(
     table = result.frames
     places = list(range(table.height))
     labels = [
-        _text(name) + ("" if p_value is None else f"<br><sub>p = {p_value:.2g}</sub>")
+        _text(name) + ("" if p_value is None else f"<br><sub>{_text(p_text(p_value))}</sub>")
         for name, p_value in table["name", "p_value"].iter_rows()
     ]
     yaxis: dict[str, Any] = {"tickvals": places, "ticktext": labels, "autorange": "reversed"}
