@@ -1,4 +1,7 @@
+import json
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import polars as pl
@@ -55,3 +58,19 @@ def add_rows(tmp_path_factory):
         return import_file(store, path, ImportOptions(model=model, **options))
 
     return add
+
+
+@pytest.fixture(scope="session")
+def fork():
+    """Run jobs of `tests.store.workers` in real processes, which start warm."""
+    command = [sys.executable, "-m", "tests.store.workers"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    env = os.environ | {"CROWDTAPE_SETTINGS": os.devnull}
+    with subprocess.Popen(command, cwd=Path(__file__).parents[1], env=env, **pipes) as forker:
+
+        def fork(jobs, root, seconds=None, *how):
+            request = json.dumps([jobs, root, seconds, *how], default=str)
+            print(request, file=forker.stdin, flush=True)
+            return json.loads(forker.stdout.readline())
+
+        yield fork

@@ -35,7 +35,7 @@ SNSCRAPE = {
     "rawContent": TEXT,
     "renderedContent": "cut",
     "id": ID,
-    "user": {"username": "ann", "id": 9},
+    "user": {"username": "ann", "id": 9, "rawDescription": "Two\nlines \\o/"},
     "likeCount": 7,
     "conversationId": ID,
     "links": [{"text": "news.example/st…", "url": LINK}],

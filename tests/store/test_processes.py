@@ -1,14 +1,12 @@
-"""The real store under real processes: side by side, and killed at random moments."""
+"""The real store under real processes: side by side, and killed at random moments.
 
-import json
+Imports are killed in tests/importers/test_faults.py.
+"""
+
 import random
 import signal
-import subprocess
-import sys
-from pathlib import Path
 
 import polars as pl
-import pytest
 
 from crowdtape.importers.intake import add_texts
 from crowdtape.records import COVERAGE, DELETIONS, LINKS, POSTS
@@ -20,27 +18,14 @@ from crowdtape.studies.tape import Tape
 from tests.service.fakes import MINUTE, START, posts, quick
 from tests.store.disk import files_holding
 
-KILLS = 20
+KILLS = 25
 
 
-@pytest.fixture(scope="module")
-def run():
-    command = [sys.executable, "-m", "tests.store.workers"]
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen(command, cwd=Path(__file__).parents[2], **pipes) as forker:
-
-        def run(jobs, root, seconds=None):
-            print(json.dumps([jobs, str(root), seconds]), file=forker.stdin, flush=True)
-            return json.loads(forker.stdout.readline())
-
-        yield run
-
-
-def kills(run, job, root, longest):
+def kills(fork, job, root, longest):
     """After each kill -9: the store, opened anew, and what the job had acknowledged."""
     moments = random.Random(job)
     for _ in range(KILLS):
-        ((acknowledged, status),) = run([job], root, moments.uniform(0, longest))
+        ((acknowledged, status),) = fork([job], root, moments.uniform(0, longest))
         assert status == -signal.SIGKILL
         yield Store(root), acknowledged
 
@@ -55,16 +40,16 @@ def named(numbers):
     return {f"bluesky:post{number}" for number in numbers}
 
 
-def test_two_writers_and_a_reader(run, tmp_path):
-    (first, one), (second, two), (counts, reader) = run(["write", "write", "read"], tmp_path)
+def test_two_writers_and_a_reader(fork, tmp_path):
+    (first, one), (second, two), (counts, reader) = fork(["write", "write", "read"], tmp_path)
     assert (one, two, reader) == (0, 0, 0)
     assert sorted(first + second) == sorted(named(range(124)))
     assert ids(Store(tmp_path)) == named(range(124))
     assert len(set(counts)) > 2
 
 
-def test_collection_killed_loses_and_doubles_nothing(run, tmp_path):
-    for store, acknowledged in kills(run, "collect", tmp_path, 0.15):
+def test_collection_killed_loses_and_doubles_nothing(fork, tmp_path):
+    for store, acknowledged in kills(fork, "collect", tmp_path, 0.15):
         bookmark = Recorder(store, quick(), "fake", "posts").bookmark
         cursor, held = int(bookmark.cursor), ids(store)
         assert cursor >= acknowledged[-1]
@@ -77,8 +62,8 @@ def test_collection_killed_loses_and_doubles_nothing(run, tmp_path):
         assert START + (cursor + 1) * MINUTE <= end <= START + len(held) * MINUTE
 
 
-def test_compaction_killed_loses_and_doubles_nothing(run, tmp_path):
-    for store, acknowledged in kills(run, "compact", tmp_path, 0.1):
+def test_compaction_killed_loses_and_doubles_nothing(fork, tmp_path):
+    for store, acknowledged in kills(fork, "compact", tmp_path, 0.1):
         held = ids(store)
         assert held == named(range(len(held)))
         assert len(held) > acknowledged[-1]
@@ -88,11 +73,11 @@ def test_compaction_killed_loses_and_doubles_nothing(run, tmp_path):
     assert ids(store) == held
 
 
-def test_erasure_killed_is_finished_by_the_next(run, tmp_path):
+def test_erasure_killed_is_finished_by_the_next(fork, tmp_path):
     everything, asked = named(range(200)), set()
     for part in posts(*range(200)).with_columns(origin=pl.lit("test")).iter_slices(50):
         add_texts(Store(tmp_path), POSTS, part, pl.DataFrame())
-    for store, acknowledged in kills(run, "erase_one_by_one", tmp_path, 0.25):
+    for store, acknowledged in kills(fork, "erase_one_by_one", tmp_path, 0.25):
         asked |= {*acknowledged, *store.scan(DELETIONS).collect()["value"]}
         assert set(Tape(store).scan(POSTS).collect()["id"]) == everything - asked
     erase(store)

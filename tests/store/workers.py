@@ -1,7 +1,8 @@
 """Work on a store, in processes that are forked from this warm one and may be killed.
 
-Each line of standard input lists jobs to run side by side, and how long after its first
-acknowledgement each is killed. The answer lists what each acknowledged, and its exit status.
+Each line of standard input lists jobs to run side by side, the store, and how long after its first
+acknowledgement each is killed; then perhaps how many more to wait for, and another signal. A job is
+a name, or a list of a name and arguments. The answer lists what each acknowledged, and its status.
 """
 
 import asyncio
@@ -12,6 +13,7 @@ import signal
 import sys
 import time
 import traceback
+from functools import partial
 
 import polars as pl
 
@@ -22,6 +24,7 @@ from crowdtape.store.erasure import erase, note_deleted
 from crowdtape.store.reopening import reopening
 from crowdtape.store.store import Store
 from crowdtape.studies.tape import Tape
+from tests.importers.commands import command, import_in_batches  # noqa: F401
 from tests.service.fakes import DAY, START, Minutes, post, posts, quick
 
 
@@ -88,18 +91,24 @@ def _start(job, root):
     try:
         signal.alarm(300)
         store = Store(root, grace_hours=0)
-        globals()[job](store, lambda value: os.write(theirs, f"{json.dumps(value)}\n".encode()))
+        name, *arguments = [job] if isinstance(job, str) else job
+        acknowledge = partial(_acknowledge, theirs)
+        globals()[name](store, acknowledge, *arguments)
     except BaseException:
         traceback.print_exc()
         os._exit(1)
     os._exit(0)
 
 
-def _finish(pid, acknowledged, seconds):
-    lines = [acknowledged.readline()]
+def _acknowledge(pipe, value):
+    os.write(pipe, f"{json.dumps(value)}\n".encode())
+
+
+def _finish(pid, acknowledged, seconds, more=0, signal_=signal.SIGKILL):
+    lines = [acknowledged.readline() for _ in range(1 + more)]
     if seconds is not None:
         time.sleep(seconds)
-        os.kill(pid, signal.SIGKILL)
+        os.kill(pid, signal_)
     lines += acknowledged.readlines()
     status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
     return [json.loads(line) for line in lines if line], status
@@ -107,6 +116,6 @@ def _finish(pid, acknowledged, seconds):
 
 if __name__ == "__main__":
     for line in sys.stdin:
-        jobs, root, seconds = json.loads(line)
+        jobs, root, *stop = json.loads(line)
         started = [_start(job, root) for job in jobs]
-        print(json.dumps([_finish(*each, seconds) for each in started]), flush=True)
+        print(json.dumps([_finish(*each, *stop) for each in started]), flush=True)

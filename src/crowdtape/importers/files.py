@@ -119,7 +119,7 @@ def check_growth(packed: int, unpacked: int) -> None:
     if unpacked > FREE_GROWTH + MOST_GROWTH * packed:
         raise InputError(
             f"it unpacks to more than {MOST_GROWTH} times its size, which is the limit. "
-            "If you trust it, unpack it first."
+            "If you trust it, unpack it first, or save it as CSV."
         )
 
 

@@ -19,6 +19,7 @@ from crowdtape.importers.wires import Wire, find_wire
 
 VALUES_TO_JUDGE_BY = 20
 HALF_A_PAIR = re.compile("[\ud800-\udfff]")  # What is left of an emoji in a text that was cut.
+UNESCAPED = r'^[\[{]["{\[].*[\\\x00-\x1f]'  # A nested value that Polars gives as broken JSON.
 
 Read = Callable[[Any], list[Any] | None]
 """From a value to its rows: none for a mere notice, and None if it does not belong in the file."""
@@ -87,8 +88,9 @@ def _at_once(form: str, block: str, columns: Collection[str]) -> Iterable[Batch]
         rows = pl.read_ndjson(b"\n" + content, schema=dict.fromkeys(columns, pl.String))
     except pl.exceptions.PolarsError:
         return _batches(form, line_values(block), _itself, columns)
-    if rows.select(pl.any_horizontal(pl.all().str.contains("\0", literal=True).any())).item():
-        return _batches(form, line_values(block), _itself, columns)  # Its reading of half a pair.
+    halved = pl.all().str.contains("\0", literal=True)  # Its reading of half a pair.
+    if rows.select(pl.any_horizontal((halved | pl.all().str.contains(UNESCAPED)).any())).item():
+        return _batches(form, line_values(block), _itself, columns)
     return [Batch(form, rows)]
 
 

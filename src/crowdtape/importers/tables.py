@@ -1,5 +1,6 @@
 """Any table that a user brings, as batches of text columns."""
 
+import io
 import re
 import zipfile
 from collections.abc import Callable, Collection, Generator, Iterator
@@ -18,6 +19,7 @@ from crowdtape.importers.delimited import read_delimited
 from crowdtape.importers.files import (
     ZIP_MAGIC,
     Content,
+    check_growth,
     first_bytes,
     naming,
     open_file,
@@ -173,6 +175,9 @@ def _read_arrow(
     if head.startswith(b"PAR1"):
         form = "Parquet"
         file = pyarrow.parquet.ParquetFile(content.stream, buffer_size=1 << 20, pre_buffer=False)
+        groups = map(file.metadata.row_group, range(file.num_row_groups))
+        unpacked = sum(group.total_byte_size for group in groups)
+        check_growth(content.stream.seek(0, io.SEEK_END), unpacked)
         schema, names = file.schema_arrow, file.schema_arrow.names
         wanted = [name for name in names if not columns or name in columns]
         blocks = file.iter_batches(ARROW_ROWS, columns=wanted, use_threads=False)

@@ -1,0 +1,81 @@
+"""Files beyond a limit are refused in a process whose CPU time is capped and memory measured."""
+
+import gzip
+import io
+import zipfile
+
+import pyarrow as pa
+import pyarrow.parquet
+import pytest
+
+from crowdtape.importers.limits import DEEPEST, LONGEST_DAMAGE, WIDEST
+from crowdtape.records import POSTS, REJECTS
+from tests.importers.samples import as_lines, as_workbook, comments
+
+MEGABYTE = 1 << 20
+HEADER, ROW = "date,text\n", "2021-03-14,Hello\n"
+
+
+def endless(start, part):
+    """`start` and then 4 GB of `part`, in an archive of a few megabytes."""
+    block = gzip.compress(part.encode() * (MEGABYTE // len(part)))
+    return gzip.compress(start.encode()) + block * 4096
+
+
+def swollen_workbook():
+    content = io.BytesIO(as_workbook(Sheet1=[["date", "text"], ["2021-03-14", "Hello"]]))
+    with zipfile.ZipFile(content, "a", zipfile.ZIP_DEFLATED) as book:
+        book.writestr("xl/sharedStrings2.xml", bytes(100 * MEGABYTE))
+    return content.getvalue()
+
+
+def swollen_parquet():
+    table, content = pa.table({"date": ["2021-03-14"], "text": ["a" * MEGABYTE]}), io.BytesIO()
+    with pyarrow.parquet.ParquetWriter(content, table.schema, compression="zstd") as writer:
+        for _ in range(100):
+            writer.write_table(table)
+    return content.getvalue()
+
+
+BEYOND = {
+    "a row of CSV": (lambda: endless(f"{HEADER}{ROW}2021-03-14,", "a"), "is longer than"),
+    "a line of JSON": (lambda: endless(as_lines(comments([1, 2])) + '{"body":"', "a"), "longer"),
+    "an item of a list": (lambda: endless('[{"text": "', "a"), "is longer than"),
+    "a feed": (lambda: endless("<rss><channel>", "<a>"), "is longer than"),
+    "nesting": (lambda: endless("[", "["), f"more than {DEEPEST} levels"),
+    "empty lines": (lambda: endless(HEADER + ROW, "\n"), "unpacks to more than"),
+    "rows": (lambda: endless(HEADER, f"2021-03-14,{'a' * 4000}\n"), "unpacks to more than"),
+    "a workbook": (swollen_workbook, "unpacks to more than"),
+    "Parquet": (swollen_parquet, "unpacks to more than"),
+    "columns": (lambda: ",".join(f"c{n}" for n in range(WIDEST + 1)), f"{WIDEST:,} columns"),
+    "keys": (lambda: as_lines([dict.fromkeys(range(WIDEST + 1))] * 2), f"{WIDEST:,} columns"),
+    "damage": (
+        lambda: HEADER + ROW * 200 + "a,b,c\n" * 2 * LONGEST_DAMAGE,
+        f"{LONGEST_DAMAGE:,} rows in succession",
+    ),
+}
+
+
+@pytest.mark.parametrize("what", BEYOND)
+def test_a_file_beyond_a_limit_is_refused(what, fork, write, store):
+    make, cause = BEYOND[what]
+    (((end,), _),) = fork([["command", "import", write(make()), "--model", "vader"]], store.root)
+    assert end["status"] == 2
+    assert cause in end["said"]
+    assert "which is the limit" in end["said"]
+    assert end["megabytes"] < 600
+
+
+def test_a_line_that_is_nested_too_deep_is_set_aside(bring, held):
+    deep = '{"body": ' + "[" * 10**5 + "]" * 10**5 + "}\n"
+    result = bring(as_lines(comments([1, 2])) + deep)
+    assert (result.added, held(REJECTS, "reason")) == (
+        2,
+        [f"it is nested more than {DEEPEST} levels deep, which is the limit"],
+    )
+
+
+def test_a_text_of_megabytes_is_well_within_them(bring, held):
+    text = "word\n" * 500_000
+    bring(f'{HEADER}{ROW}2021-03-15,"{text}"\n')
+    assert held(POSTS, "text") == ["Hello", text]
