@@ -1,4 +1,4 @@
-"""Posts, candles and a source that are made to order."""
+"""Posts, candles and a source that are made to order, and a way to run the service."""
 
 import asyncio
 from datetime import UTC, datetime, timedelta
@@ -6,8 +6,12 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 import polars as pl
 
+from crowdtape.service.collecting import Collector
 from crowdtape.service.config import Config
+from crowdtape.service.running import work
 from crowdtape.sources.source import Delivery, Span
+from crowdtape.studies.status import status
+from crowdtape.studies.tape import Tape
 
 START = datetime(2026, 3, 30, tzinfo=UTC)
 SECOND, MINUTE, HOUR, DAY = (timedelta(seconds=n) for n in (1, 60, 3600, 86_400))
@@ -26,6 +30,23 @@ class Clock:
 
 def quick(**options):
     return Config(service={"commit_seconds": 0.01}, **options)
+
+
+def serve(store, sources, until, config=None):
+    """Run the service until a condition holds. Returns its status just before it stopped."""
+
+    async def main():
+        collector = Collector(store, config or quick())
+        working = asyncio.create_task(work(collector, sources, forecasts=False))
+        async with asyncio.timeout(120):
+            while not (working.done() or (until() and not collector.health.changed)):
+                await asyncio.sleep(0.02)
+        found = await collector.write(status, Tape(store))
+        collector.stopping.set()
+        await working
+        return {row["source"]: row for row in found.sources.to_dicts()}
+
+    return asyncio.run(main())
 
 
 def post(number, at=None, **fields):

@@ -7,11 +7,9 @@ import pytest
 from crowdtape.errors import StoreError
 from crowdtape.records import CANDLES, COVERAGE, DELETIONS, LINKS, POSTS, RESOLVED
 from crowdtape.service.backfill import backfill
-from crowdtape.service.collecting import Collector
 from crowdtape.service.config import Config
 from crowdtape.service.memory import StoreMemory
 from crowdtape.service.recorder import Recorder
-from crowdtape.service.running import work
 from crowdtape.sources.source import (
     Backoff,
     Delivery,
@@ -24,7 +22,6 @@ from crowdtape.sources.source import (
 from crowdtape.store.store import Store
 from crowdtape.studies.articles import linked_articles
 from crowdtape.studies.erasing import erase_deleted
-from crowdtape.studies.status import status
 from crowdtape.studies.tape import Tape
 from tests.service.fakes import (
     HOUR,
@@ -37,6 +34,7 @@ from tests.service.fakes import (
     post,
     posts,
     quick,
+    serve,
 )
 from tests.store.disk import files_holding
 
@@ -46,23 +44,6 @@ AT_ONCE = Backoff(0, 0)
 @pytest.fixture
 def store(tmp_path):
     return Store(tmp_path / "store", clock=Clock(START + HOUR))
-
-
-def serve(store, sources, until, config=None):
-    """Run the service until a condition holds. Returns its status just before it stopped."""
-
-    async def main():
-        collector = Collector(store, config or quick())
-        working = asyncio.create_task(work(collector, sources, forecasts=False))
-        async with asyncio.timeout(120):
-            while not (working.done() or (until() and not collector.health.changed)):
-                await asyncio.sleep(0.02)
-        found = await collector.write(status, Tape(store))
-        collector.stopping.set()
-        await working
-        return {row["source"]: row for row in found.sources.to_dicts()}
-
-    return asyncio.run(main())
 
 
 def numbers(store):

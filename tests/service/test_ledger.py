@@ -207,7 +207,11 @@ def test_the_track_record_adds_up(tmp_path):
     keys = keys.with_columns(family=pl.lit("popularity"), step=1)
     store.append(LEDGER, keys.with_columns(known_at=START, model=pl.lit("m"), baseline=pl.lit("b")))
     inside = [True, False, True, None]
-    scores = {"loss": [1.0, 3, 2, None], "baseline_loss": [2.0, 2, 4, None], "actual": [1, 2, 3, None]}
+    scores = {
+        "loss": [1.0, 3, 2, None],
+        "baseline_loss": [2.0, 2, 4, None],
+        "actual": [1, 2, 3, None],
+    }
     scores |= {"in80": inside, "hit": inside, "in95": [True, True, True, None]}
     store.append(OUTCOMES, keys[:4].hstack(pl.DataFrame(scores)).with_columns(known_at="due_at"))
     record = track_record(Tape(store))
