@@ -46,9 +46,9 @@ def test_features_are_learned_from_the_training_posts_alone():
     posts = prepare(posts, ["replies"])
     learned = learn(["words", "account", "replies", "group"], posts[:3], np.arange(3))
     names = [name for feature in learned.values() for name in feature.names]
-    assert names == ["sea", "no type", "media", "replies", "unknown", "buy", "hold", "sell"]
+    assert names == ["sea", "media", "no type", "replies", "unknown", "buy", "hold", "sell"]
     assert matrix(learned, posts[1::2]).toarray() == pytest.approx(
-        np.array([[1, 1, 0, 0, 1, 0, 1, 0], [1, 0, 0, np.log(8), 0, 0, 0, 1]])
+        np.array([[1, 0, 1, 0, 1, 0, 1, 0], [1, 0, 0, np.log(8), 0, 0, 0, 1]])
     )
 
 

@@ -65,6 +65,13 @@ def test_a_day_without_posts_is_called_from_prices(seeing):
     assert again.weighed(silent).is_empty()
 
 
+def test_posts_too_few_to_be_tried_are_not_judged(seeing):
+    for days in (80, 130):
+        posts = seeing.posts.filter(pl.col("day").rank("dense") <= days)
+        short = Walk.run(seeing.model, seeing.days, posts)
+        assert short.verdict(short.between(date.min, date.max)).outcome == "too few days"
+
+
 def test_a_balanced_call_goes_by_lift_and_a_tie_holds(seeing):
     two = replace(seeing, usual=np.array([[0.1, 0.8, 0.1]] * 2))
     chances = np.array([[0.1, 0.7, 0.2], [0.1, 0.8, 0.1]])

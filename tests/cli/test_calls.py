@@ -50,7 +50,7 @@ def test_a_backtest_writes_its_days_and_ends_in_the_verdict(run, tmp_path):
     assert rows[:, 1:4].sum_horizontal().to_numpy() == pytest.approx(1)
     assert printed.startswith("SIMULATED")
     assert "prices + crf" in printed
-    assert printed.splitlines()[-1].startswith("Text, added to prices,")
+    assert printed.splitlines()[-1].startswith("Text, read beside prices,")
     assert "(simulated data)" in chart.read_text()
 
 

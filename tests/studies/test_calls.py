@@ -67,6 +67,7 @@ def test_the_days_asked_for_change_no_call_and_today_is_the_backtests(tape, whol
     made = calls.today(tape.at(f"{last} 15:00"))
     assert (made.day, made.call, made.posts_read) == (last, part["call"][-1], 6)
     assert list(made.chances.values()) == pytest.approx(part[MADE].row(-1), rel=1e-9)
+    assert made.without_posts == pytest.approx(calls.today(tape.at(last), model="prices").chances)
     assert made.record.table["day"][-1] == last - timedelta(1)
 
 

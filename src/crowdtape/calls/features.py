@@ -82,9 +82,9 @@ def embeddings(posts: pl.DataFrame, labels: Labels) -> Feature:
 
 
 def account(posts: pl.DataFrame, labels: Labels) -> Feature:
-    kinds = [None, *posts["account_type"].drop_nulls().unique().sort()]
-    flags = [pl.col("account_type").eq_missing(kind).alias(str(n)) for n, kind in enumerate(kinds)]
-    return Feature(["no type", *kinds[1:]], lambda some: some.select(flags).to_numpy())
+    kind = pl.col("account_type").fill_null("no type")
+    kinds = posts.select(kind.unique().sort()).to_series().to_list()
+    return Feature(kinds, lambda some: some.select(kind).to_numpy() == kinds)
 
 
 def _count(name: str) -> Callable[[pl.DataFrame, Labels], Feature]:

@@ -12,7 +12,7 @@ QUESTIONS = ("size", "direction")
 def to_odds(chances: Floats) -> Floats:
     """From a column each for buy, hold and sell to one for each of `QUESTIONS`."""
     buy, hold, sell = chances.T
-    return np.log(np.column_stack([(buy + sell) / hold, buy / sell]))
+    return np.column_stack([np.log((buy + sell) / hold), np.log(buy / sell)])
 
 
 def to_chances(odds: Floats) -> Floats:

@@ -63,7 +63,7 @@ class Trial:
     @property
     def days(self) -> Labels:
         """Each post's day, numbered from zero in order."""
-        return self.posts["day"].rank("dense").cast(pl.Int64).to_numpy() - 1
+        return (self.posts["day"].rank("dense").cast(pl.Int64) - 1).to_numpy()
 
     def shuffled(self) -> "Trial":
         """Each day's label drawn by lot, so that a third of the posts still have each."""

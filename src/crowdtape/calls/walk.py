@@ -22,6 +22,10 @@ from crowdtape.signals.moves import MOVES
 
 CHANCES = tuple(f"p_{move}" for move in MOVES)
 SEEDS, PLACEBOS = 5, 19
+UNTRIED = Verdict(
+    "too few days",
+    "Text cannot be judged: posts count after 90 days of them, with a buy and a sell among those.",
+)
 POST_COLUMNS = ("id", "published_at", "author", "text")
 
 
@@ -104,6 +108,10 @@ class Walk:
         volume = days.to_frame().join(heard, on="day", how="left", maintain_order="left")
         if not volume["social_volume"].filter(rows).count():
             return NO_TEXT
+        tried = pl.Series(self.pull.rate.any(axis=1))
+        if not tried.filter(rows).any():
+            return UNTRIED
+        volume = volume.with_columns(pl.when(tried).then("social_volume"))
 
         def losses(chances: Floats) -> Floats:
             return log_losses(chances[rows], labels[rows])
@@ -117,7 +125,7 @@ class Walk:
                 variants=variants,
                 volume=volume.rename({"day": "period_start"}),
                 caveats=caveats,
-                subject="Text" if self.model.reads_prices else "Text, added to prices,",
+                subject="Text" if self.model.reads_prices else "Text, read beside prices,",
             )
 
         ours = day_leans(self.days, self.leans)
@@ -137,4 +145,4 @@ class Walk:
 
 def positions(calls: Labels) -> Floats:
     """For that day alone: long on a buy, short on a sell, and out of the market on a hold."""
-    return (calls == BUY).astype(np.float64) - (calls == SELL)
+    return np.select([calls == BUY, calls == SELL], [1.0, -1.0], 0.0)

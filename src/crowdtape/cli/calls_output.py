@@ -21,13 +21,13 @@ def call(result: "Call") -> None:
         f"{result.basis.coin} on {result.day} UTC: {result.call.upper()}. Model: {result.model}."
     )
     _heading(title, result.basis, *result.notes)
-    rows = [{"": "chance", **result.chances}, {"": "frequency so far", **result.usual}]
-    print_table(percentages(pl.DataFrame(rows)))
+    rows = {"chance": result.chances, "without posts": result.without_posts, "usual": result.usual}
+    print_table(percentages(pl.DataFrame({"": name, **row} for name, row in rows.items())))
     print()
     if result.posts.is_empty():
         print(f"Of {result.posts_read:,} posts read, none has moved this call.")
     else:
-        text = pl.col("text").str.replace_all(r"\s+", " ").str.head(POST_WIDTH)
+        text = pl.col("text").str.head(POST_WIDTH)
         posts = result.posts.select("towards", pl.col("size", "direction").round(5), "author", text)
         title = f"The heaviest of {result.posts_read:,} posts, and what they added to the log-odds"
         print_table(posts, title=title)

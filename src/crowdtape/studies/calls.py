@@ -12,7 +12,7 @@ from crowdtape.calls.days import HOLD, UNKNOWN, Flags
 from crowdtape.calls.features import Progress, unwatched
 from crowdtape.calls.leans import day_leans
 from crowdtape.calls.models import Model, find_model
-from crowdtape.calls.odds import to_chances
+from crowdtape.calls.odds import to_chances, to_odds
 from crowdtape.calls.walk import Walk, positions
 from crowdtape.errors import InputError, NotEnoughDataError
 from crowdtape.evaluation.significance import Floats
@@ -23,6 +23,7 @@ from crowdtape.strategy.accounting import Costs, settle
 from crowdtape.studies.calls_inputs import ALL_INPUTS, Basis, load_days, load_posts
 from crowdtape.studies.calls_inputs import Inputs as Inputs
 from crowdtape.studies.tape import Tape
+from crowdtape.text.cleaning import clean
 
 USUAL_DAYS = 730
 USUAL_COSTS = Costs()
@@ -52,6 +53,7 @@ class Call:
     model: str
     call: str
     chances: dict[str, float]
+    without_posts: dict[str, float]
     usual: dict[str, float]
     """The class frequencies so far."""
     posts_read: int
@@ -81,14 +83,18 @@ def today(
     made = walk.table(balanced=balanced).row(int(row), named=True)
     day, now = made["day"], (tape.as_of or tape.store.clock()).date()
     before = walk.between(day - USUAL_DAYS * DAY, day - DAY) & (walk.days.labels != UNKNOWN)
+    plain = to_chances(to_odds(walk.chances) - walk.pull.total)
+    posts = walk.weighed(day)
+    posts = posts.with_columns(clean(posts["text"]))
     return Call(
         day,
         walk.model.name,
         made["call"],
-        dict(zip(MOVES, walk.chances[row].tolist(), strict=True)),
-        dict(zip(MOVES, walk.usual[row].tolist(), strict=True)),
+        _named(walk.chances[row]),
+        _named(plain[row]),
+        _named(walk.usual[row]),
         made["posts"],
-        walk.weighed(day).unique("text", keep="first", maintain_order=True).head(top),
+        posts.unique("text", keep="first", maintain_order=True).head(top),
         _score(walk, basis, before, balanced) if record and before.any() else None,
         basis,
         [f"The prices stop short, so this call is for {day}, not {now}."] * (day < now),
@@ -126,6 +132,10 @@ def backtest(
     lacking = (last - first).days + 1 - rows.sum()
     notes = [f"{lacking:,} of the days asked for have too few prices before them for a call."]
     return _score(walk, basis, rows, balanced, costs, variants, notes * bool(lacking))
+
+
+def _named(chances: Floats) -> dict[str, float]:
+    return dict(zip(MOVES, chances.tolist(), strict=True))
 
 
 def _walk(
@@ -171,25 +181,20 @@ def _score(
 ) -> Backtest:
     model, labels = walk.model, walk.days.labels
     scored, changes = rows & (labels != UNKNOWN), walk.days.table["change"].to_numpy()[rows]
-    runs: dict[str, Floats] = {model.name: walk.chances}
-    if model.learner and not model.reads_prices:
-        runs[f"prices + {model.name}"] = walk.with_prices(day_leans(walk.days, walk.leans))
-    runs |= {"prices": to_chances(walk.prices), "frequencies": walk.usual}
-    calls = {name: walk.decide(chances, balanced=balanced) for name, chances in runs.items()}
-    calls["always hold"] = np.full_like(labels, HOLD)
-    ledgers = {name: settle(positions(made[rows]), changes, costs) for name, made in calls.items()}
-    summary = [
-        {"model": name}
-        | scores.of_calls(labels[scored], made[scored])
-        | (
-            scores.of_chances(labels[scored], runs[name][scored], walk.usual[scored])
-            if name in runs
-            else {}
+    summary, ledgers = [], []
+    for name, chances in _runs(walk).items():
+        made = (
+            np.full_like(labels, HOLD)
+            if chances is None
+            else walk.decide(chances, balanced=balanced)
         )
-        | {"days_traded": int((made[scored] != HOLD).sum()), "return": ledgers[name].total_return}
-        for name, made in calls.items()
-    ]
-    net_return = pl.Series(ledgers[model.name].net_return + 0, nan_to_null=True)
+        ledgers.append(settle(positions(made[rows]), changes, costs))
+        row = {"model": name, **scores.of_calls(labels[scored], made[scored])}
+        if chances is not None:
+            row |= scores.of_chances(labels[scored], chances[scored], walk.usual[scored])
+        traded = int((made[scored] != HOLD).sum())
+        summary.append(row | {"days_traded": traded, "return": ledgers[-1].total_return})
+    net_return = pl.Series(ledgers[0].net_return + 0, nan_to_null=True)  # Adding 0 unsigns -0.
     caveats = [EMBEDDER_CAVEAT] * ("embeddings" in model.features)
     return Backtest(
         model.name,
@@ -202,3 +207,12 @@ def _score(
         notes,
         walk.verdict(rows, variants=variants, caveats=caveats) if model.learner else NO_TEXT,
     )
+
+
+def _runs(walk: Walk) -> dict[str, Floats | None]:
+    """The chances of the model and then of its baselines. Always-hold gives none."""
+    runs: dict[str, Floats | None] = {walk.model.name: walk.chances}
+    if walk.model.learner and not walk.model.reads_prices:
+        runs[f"prices + {walk.model.name}"] = walk.with_prices(day_leans(walk.days, walk.leans))
+    baselines = {"prices": to_chances(walk.prices), "frequencies": walk.usual, "always hold": None}
+    return runs | baselines

@@ -76,8 +76,9 @@ def reproduce(
     needed = [name for column in columns for name in choose(thesis.COLUMNS, column, what="column")]
     inputs = replace(inputs, keywords=inputs.keywords or (*KEYWORDS, coin.lower()))
     found, basis = _labelled(tape, coin, inputs, start, end, hindsight=True)
-    posts = found.collect()
-    rarity = min(1, (posts["move"] != "hold").sum() / 2 / max(1, (posts["move"] == "hold").sum()))
+    posts = found.collect() if inputs.posts_a_day is None else thinned(found, inputs.posts_a_day)
+    holds = max(1, posts.filter(move="hold").height)
+    rarity = min(1, (posts.height - holds) / 2 / holds)
     posts = thesis.balanced_sample(posts, sample, seed=seed)
     trial = thesis.Trial.of(
         prepare(posts, needed, embedder=inputs.embedder, progress=progress), seed=seed
@@ -87,7 +88,7 @@ def reproduce(
         pl.DataFrame(thesis.model_table(trial, chosen, columns, progress)).cast(
             {pl.Null: pl.Float64}
         ),
-        pl.DataFrame(thesis.leak_table(trial, float(rarity), progress)),
+        pl.DataFrame(thesis.leak_table(trial, rarity, progress)),
         posts.height,
         len(days),
         days[0],

@@ -40,9 +40,9 @@ def explanation_chart(result: Explanation) -> go.Figure:
     chart = figure(
         title=title + SIMULATED * result.basis.simulated,
         height=320 + 80 * result.topics["topic"].n_unique(),
-        margin={"t": 72},
+        legend={"y": 0.55},
         xaxis={"title": "Share of the forest's fit", "tickformat": ".0%"},
-        yaxis={"domain": [0.7, 1], "autorange": "reversed"},
+        yaxis={"domain": [0.74, 1], "autorange": "reversed"},
         xaxis2={"title": "Share of a day's posts", "tickformat": ".0%", "anchor": "y2"},
         yaxis2={"domain": [0, 0.55], "autorange": "reversed", "anchor": "x2"},
     )

@@ -24,6 +24,7 @@ from crowdtape.signals.moves import MOVES, move_of
 from crowdtape.studies import calls
 from crowdtape.studies.tape import Tape
 
+KEPT = ("call", "chances", "without_posts", "usual", "posts_read")
 CHANCES = pl.Struct(dict.fromkeys(MOVES, pl.Float64))
 DETAILS = pl.Struct(
     {"call": pl.String, "chances": CHANCES, "usual": CHANCES, "threshold": pl.Float64}
@@ -61,7 +62,7 @@ def _entry(tape: Tape, coin: str) -> Iterator[dict[str, Any]]:
     market, threshold = made.basis.source, made.basis.threshold
     if not (market and has_closed(tape, market) and made.day == midnight(tape).date()):
         return
-    details = {name: getattr(made, name) for name in ("call", "chances", "usual", "posts_read")}
+    details = {name: getattr(made, name) for name in KEPT}
     yield {
         "subject": coin,
         "step": 0,
