@@ -16,6 +16,7 @@ from sklearn.model_selection import KFold, cross_val_predict
 
 from crowdtape.evaluation.classification import best_band
 from crowdtape.text.coins import tag_coins
+from crowdtape.text.crypto.network import AS_HEADLINE, AS_POST
 from crowdtape.text.crypto.scorer import CryptoScorer
 from crowdtape.text.crypto.tokens import HANDLE, token_table
 from crowdtape.text.crypto.weights import Weights
@@ -36,13 +37,14 @@ def adapt(base: CryptoScorer, texts: pl.Series, labels: pl.Series, *, until: dat
     ridge, unseen = _ridge(features, LABEL_TONE * labels.to_numpy() - scores)
     scale, shift, tones = 1 + FREEDOM * ridge.coef_[0], FREEDOM * ridge.coef_[1], ridge.coef_[2:]
     tones[: len(old.tones)] += scale * old.tones
-    output = scale * old.output
-    output[-1] += shift
+    output, both = old.output.copy(), [AS_HEADLINE, AS_POST]
+    output[:, both] *= scale
+    output[-1, both] += shift
     return replace(
         old,
         keys=keys,
         tones=tones.astype(np.float32),
-        output=output.astype(np.float32),
+        output=output,
         neutral_band=best_band(labels, scores + unseen) if 0 in labels else old.neutral_band,
         trained_until=max(until, old.trained_until),
     )

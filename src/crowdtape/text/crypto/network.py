@@ -2,6 +2,9 @@
 
 A word's share of each filter does not depend on the text, so it is multiplied out once, when the
 weights are loaded. Reading a word is then three look-ups and additions.
+
+Headlines and posts use words differently, so each has an output of its own. A third output, the
+log odds that the text is a post, blends the two.
 """
 
 from typing import NamedTuple
@@ -15,6 +18,7 @@ from crowdtape.text.crypto.tokens import Keys
 Singles = NDArray[np.float32]
 
 UNKNOWN, EDGE, FIRST_WORD = 0, 1, 2  # Rows of the word vectors. Every name is UNKNOWN.
+AS_HEADLINE, AS_POST, POST_ODDS = OUTPUTS = range(3)
 PASSAGE = 48  # A longer text is read in equal passages, as long as those seen in training.
 
 
@@ -26,7 +30,7 @@ class Network(NamedTuple):
     tones: Singles  # What each key adds to the score directly, from a user's own labels.
     shares: Singles  # By word, place (before, at or after the centre) and filter.
     hidden: Singles  # By pooled filter and unit. The last row is the bias.
-    output: Singles  # By unit. The last is the bias.
+    output: Singles  # By unit and output. The last row is the bias.
 
 
 @inline
@@ -82,16 +86,22 @@ def _pool(shares: Singles, rows: Integers, pooled: Singles) -> None:
 
 
 @inline
+def _output(net: Network, units: Singles, which: int) -> float:
+    total = net.output[-1, which]
+    for unit in range(len(units)):
+        total += max(units[unit], np.float32(0)) * net.output[unit, which]
+    return float(total)
+
+
+@inline
 def _judge(net: Network, pooled: Singles, units: Singles) -> float:
     for unit in range(len(units)):
         units[unit] = net.hidden[-1, unit]
     for at in range(len(pooled)):
         for unit in range(len(units)):
             units[unit] += pooled[at] * net.hidden[at, unit]
-    score = net.output[-1]
-    for unit in range(len(units)):
-        score += max(units[unit], np.float32(0)) * net.output[unit]
-    return float(score)
+    post = float(1 / (1 + np.exp(-_output(net, units, POST_ODDS))))
+    return (1 - post) * _output(net, units, AS_HEADLINE) + post * _output(net, units, AS_POST)
 
 
 @kernel

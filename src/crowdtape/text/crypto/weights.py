@@ -12,7 +12,7 @@ from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
 from crowdtape.errors import InputError
-from crowdtape.text.crypto.network import FIRST_WORD, Network, Singles, index_keys
+from crowdtape.text.crypto.network import FIRST_WORD, OUTPUTS, Network, Singles, index_keys
 from crowdtape.text.crypto.tokens import Keys
 
 SHIPPED = Path(__file__).with_name("weights.safetensors")
@@ -49,12 +49,12 @@ class Weights:
 
     def _check_shapes(self) -> None:
         """The kernels check no index, so a damaged file must not reach them."""
-        (words, size), (filters,), (outputs,) = (
+        (words, size), (filters,), (units, outputs) = (
             tensor.shape for tensor in (self.vectors, self.bias, self.output)
         )
         found = [tensor.shape for tensor in (self.tones, self.scales, self.filters, self.hidden)]
-        wanted = [self.keys.shape, (words,), (size, 3, filters), (2 * filters + 1, outputs - 1)]
-        if found != wanted or words < FIRST_WORD:
+        wanted = [self.keys.shape, (words,), (size, 3, filters), (2 * filters + 1, units - 1)]
+        if found != wanted or words < FIRST_WORD or outputs != len(OUTPUTS):
             raise ValueError("its tensors do not fit together")
 
     def to_bytes(self) -> bytes:
