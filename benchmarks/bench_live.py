@@ -29,14 +29,15 @@ from crowdtape.service.recorder import Recorder
 from crowdtape.sources.source import Delivery, Span
 from crowdtape.store.erasure import erase
 from crowdtape.store.store import Store
-from tests.service.fakes import DAY, HOUR, START, Clock
+from tests.service.fakes import DAY, START, Clock
 from tests.standins.bluesky import Bluesky
 
 RATE = 20 * 480
 BACKLOG_SECONDS, LOAD_SECONDS = 10, 25
 KEPT_SHARE = 0.01
 PAPER_SECONDS = 600
-POSTS_AN_HOUR = 800
+COMMITS_A_DAY, POSTS_A_COMMIT = 6, 3200
+STEP = DAY / COMMITS_A_DAY
 
 
 def races() -> Iterator[Race]:
@@ -87,7 +88,8 @@ class Crowd:
 def _service(standin: Bluesky, folder: str) -> Iterator[str]:
     command = [sys.executable, "-m", "crowdtape", "run", "--port", "0", "--store", folder]
     command += ["--only", "bluesky", "--source-url", f"bluesky={standin.url}"]
-    plain = {"CROWDTAPE_SETTINGS": os.devnull, "CROWDTAPE_BLUESKY__FIRST_HOURS": "0"}
+    plain = dict.fromkeys(("CROWDTAPE_SETTINGS", "CROWDTAPE_CACHE"), os.devnull)
+    plain["CROWDTAPE_BLUESKY__FIRST_HOURS"] = "0"
     with subprocess.Popen(
         command, env=os.environ | plain, stderr=subprocess.PIPE, text=True
     ) as run:
@@ -154,36 +156,36 @@ def _firehose() -> Iterator[Race]:
 
 
 def _month() -> list[Race]:
-    """A commit an hour for 30 days, with deletions, and an erasure a day."""
+    """30 days of commits, with deletions, and an erasure a day."""
     tweets, seconds, peaks = pl.Series(_tweets()), [], []
     with tempfile.TemporaryDirectory() as folder:
         store = Store(folder, clock=Clock(), grace_hours=0)  # Its hours would not be simulated.
         recorder = Recorder(store, Config(), "bluesky", "posts")
-        for hour in range(30 * 24):
-            store.clock.now = START + (hour + 1) * HOUR
-            delivery, started = _hour(hour, tweets), time.perf_counter()
+        for step in range(30 * COMMITS_A_DAY):
+            store.clock.now = START + (step + 1) * STEP
+            delivery, started = _delivery(step, tweets), time.perf_counter()
             recorder.commit([delivery])
             seconds.append(time.perf_counter() - started)
-            if hour % 24 == 23:
+            if (step + 1) % COMMITS_A_DAY == 0:
                 erase(store, at_once=False)
                 peaks.append(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
         rows = store.extent(POSTS).rows
-    week = 7 * DAY // HOUR
+    week = 7 * COMMITS_A_DAY
     return [
         Race(
-            f"Commit {POSTS_AN_HOUR} posts in the last week of a simulated month: median",
+            f"Commit {POSTS_A_COMMIT:,} posts in the last week of a simulated month: median",
             "the same in its second week",
             statistics.median(seconds[week : 2 * week]),
             statistics.median(seconds[-week:]),
-            f"{rows:,} posts; peak memory {peaks[13]:.0f} MB by day 14, {peaks[-1]:.0f} MB by day 30",
+            f"{rows:,} posts; peak {peaks[13]:.0f} MB by day 14, {peaks[-1]:.0f} MB by day 30",
         )
     ]
 
 
-def _hour(hour: int, tweets: pl.Series) -> Delivery:
-    start, first = START + hour * HOUR, hour * POSTS_AN_HOUR
-    number = pl.int_range(first, first + POSTS_AN_HOUR)
-    at = start + (number - first) * (HOUR / POSTS_AN_HOUR)
+def _delivery(step: int, tweets: pl.Series) -> Delivery:
+    start, first = START + step * STEP, step * POSTS_A_COMMIT
+    number = pl.int_range(first, first + POSTS_A_COMMIT)
+    at = start + (number - first) * (STEP / POSTS_A_COMMIT)
     rows = pl.select(
         id=pl.format("bluesky:post{}", number),
         published_at=at,
@@ -193,5 +195,5 @@ def _hour(hour: int, tweets: pl.Series) -> Delivery:
         text=pl.lit(tweets).gather(number % len(tweets)),
         links=pl.when(number % 3 == 0).then(pl.format("https://news.example/{}", number // 30)),
     )
-    deleted = (*rows["id"][:8], *(f"bluesky:unkept{first + n}" for n in range(1000)))
-    return Delivery(rows, deleted_posts=deleted, cursor=str(hour), span=Span(start, start + HOUR))
+    deleted = (*rows["id"][:32], *(f"bluesky:unkept{first + n}" for n in range(1000)))
+    return Delivery(rows, deleted_posts=deleted, cursor=str(step), span=Span(start, start + STEP))
