@@ -10,7 +10,7 @@ FIRST_DAY = datetime(2021, 1, 1, tzinfo=UTC)
 SUBJECTS = {
     "trading": "chart breakout resistance candle wedge longs shorts rally futures leverage",
     "application": "wallet lightning merchant payments node segwit protocol mainnet software atm",
-    "political": "government senate regulators ban congress election taxes minister court sanctions",
+    "political": "government senate regulators ban congress election taxes minister court liberty",
 }
 
 

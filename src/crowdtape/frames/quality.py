@@ -7,10 +7,13 @@ from itertools import combinations
 import numpy as np
 import polars as pl
 
+from crowdtape.errors import NotEnoughDataError
 from crowdtape.text.words import Topics, Vocabulary, listed
 
 TOP_WORDS = 10
 LEAST_POSTS = 2
+EVERYWHERE = 0.25
+"""A word in more of the posts than this, such as "bitcoin", would rule the map and the topics."""
 
 
 @dataclass(frozen=True)
@@ -103,7 +106,9 @@ def svd_map(words: pl.DataFrame, posts: int) -> pl.DataFrame:
     from sklearn.decomposition import PCA
 
     stemmed = listed(words, posts)
-    matrix = Vocabulary.fit(stemmed).tfidf(stemmed)
+    matrix = Vocabulary.fit(stemmed, most_share=EVERYWHERE).tfidf(stemmed)
+    if matrix.shape[1] < 3:
+        raise NotEnoughDataError("These posts share too few words for a map. Widen the dates.")
     places = PCA(2, svd_solver="arpack", random_state=0).fit_transform(matrix)
     return pl.DataFrame(places, schema=["x", "y"], orient="row")
 
@@ -117,7 +122,7 @@ def against_topics(words: pl.DataFrame, frames: pl.Series) -> tuple[pl.DataFrame
     from sklearn.metrics import normalized_mutual_info_score
 
     stemmed = listed(words, len(frames))
-    vocabulary = Vocabulary.fit(stemmed)
+    vocabulary = Vocabulary.fit(stemmed, most_share=EVERYWHERE)
     counts = vocabulary.counts(stemmed)
     lda = Topics.fit(counts, max(2, frames.n_unique()))
     topics = lda.shares(counts).argmax(axis=1)
