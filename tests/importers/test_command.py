@@ -29,7 +29,8 @@ FILES = {
 
 @pytest.fixture
 def folder(write):
-    return [write(content, name) for name, content in FILES.items()][0].parent
+    first, *_ = (write(content, name) for name, content in FILES.items())
+    return first.parent
 
 
 def contents(store, *left_out):
