@@ -34,6 +34,13 @@ def test_a_stopped_rescoring_mixes_nothing_and_resumes(store, add_rows):
     assert_all_scored_by(store, "vader")
 
 
+def test_reading_loads_no_scorer_once_every_score_is_stored(store, add_rows, monkeypatch):
+    add_rows(store, posts(range(5)), model="vader")
+    rescore(store, POSTS, "crypto")
+    monkeypatch.delattr("crowdtape.signals.scoring.load_scorer")
+    assert_all_scored_by(store, "crypto")
+
+
 def test_imports_with_different_scorers_read_as_one_series(store, add_rows):
     add_rows(store, posts(range(5)), model="crypto")
     add_rows(store, posts(range(5, 10)), model="vader")

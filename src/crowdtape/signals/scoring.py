@@ -37,6 +37,8 @@ class Scoring:
 
     def score(self, table: Table, rows: pl.DataFrame) -> pl.Series:
         """The sentiment of posts or articles."""
+        if rows.is_empty():
+            return pl.Series(dtype=pl.Float64)
         scorer = load_scorer(self.model)
         if table is ARTICLES:
             return score_articles(scorer, rows["title"], rows["body"]).cast(pl.Float64)
@@ -106,7 +108,8 @@ def scored(
     tags = set(rows.select(pl.col("scorer").unique()).collect(engine="streaming").to_series())
     if scoring is None or tags <= {scoring.tag}:
         return rows, scoring
-    scoring = Scoring.load(scoring.model)
+    if unscored(store, rows, scoring.tag, start, end).select("id").head(1).collect().height:
+        scoring = Scoring.load(scoring.model)  # Only now, as it may be a large transformer.
     later = store.scan(SCORES, start=start, end=end).filter(scorer=scoring.tag)
     names = rows.collect_schema().names()
     words = pl.struct(worded(table))
