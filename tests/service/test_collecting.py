@@ -1,5 +1,4 @@
 import asyncio
-from dataclasses import replace
 
 import polars as pl
 import pytest
@@ -9,7 +8,7 @@ from crowdtape.records import CANDLES, COVERAGE, DELETIONS, LINKS, POSTS, RESOLV
 from crowdtape.service.backfill import backfill
 from crowdtape.service.config import Config
 from crowdtape.service.memory import StoreMemory
-from crowdtape.service.recorder import Recorder
+from crowdtape.service.recorder import MOST_DELETIONS, Recorder
 from crowdtape.sources.source import (
     Backoff,
     Delivery,
@@ -147,16 +146,13 @@ def test_a_deletion_leaves_the_disk_while_the_service_runs(tmp_path):
     assert serve(store, [Regretful()], gone, config)["fake"]["state"] == "ok"
 
 
-def test_a_backfill_that_is_stuck_does_not_make_deletions_pile_up(store):
-    class Deleting(Minutes):
-        async def follow(self, cursor):
-            yield replace(minute(20), deleted_posts=("bluesky:never kept",))
-            await asyncio.Event().wait()
-
-    source = Deleting(first_backfill=10 * MINUTE, last=20, faults={10: RefusedError("No.")})
-    config = Config(service={"commit_seconds": 0.01, "erase_minutes": 0.005})
-    serve(store, [source], lambda: not (source.faults or store.extent(DELETIONS).rows), config)
-    assert not files_holding(store.root, "never kept")
+def test_deletions_do_not_pile_up_between_erasures(store):
+    recorder = Recorder(store, quick(), "fake", "posts")
+    many = tuple(f"bluesky:post{number}" for number in range(2, MOST_DELETIONS + 1))
+    recorder.commit([Delivery(posts=posts(0, 1), deleted_posts=many)])
+    assert store.extent(DELETIONS).rows == MOST_DELETIONS - 1
+    recorder.commit([Delivery(deleted_posts=("bluesky:post1",))])
+    assert (store.extent(DELETIONS).rows, numbers(store)) == (0, [0])
 
 
 def test_the_transformers_cache_goes_with_an_erased_post_and_only_then(store):

@@ -94,15 +94,6 @@ def test_deletions_of_posts_never_stored_leave_nothing_behind(store):
     assert (store.extent(DELETIONS).rows, store.extent(TOMBSTONES).rows) == (0, 0)
 
 
-def test_a_deletion_can_wait_for_a_backfill_to_bring_its_post(store):
-    note_deleted(store, posts=[ONE])
-    erase(store, keep_unmatched=True)
-    add(store, 1, 2)
-    assert ids(store) == ["2"]
-    assert erase(store, keep_unmatched=True) == 1
-    assert not files_holding(store.root, ONE)
-
-
 def test_without_hurry_files_leave_the_disk_once_readers_have_had_their_time(store):
     add(store, post(1, text=SECRET), 2)
     reading = store.scan(POSTS)

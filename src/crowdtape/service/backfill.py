@@ -79,7 +79,7 @@ def backfill(
 
     with store.claim("backfill"):
         results = asyncio.run(everything())
-        erase_deleted(store, keep_unmatched=True)
+        erase_deleted(store)
     return results
 
 

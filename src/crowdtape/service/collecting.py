@@ -40,8 +40,6 @@ class Collector:
         self.stopping = asyncio.Event()
         self.new_candles = asyncio.Event()
         self._writer = ThreadPoolExecutor(1, "writer")
-        self.backfills = 0
-        """How many are fetching, or were when stopped. They may yet bring a post that has been deleted."""
 
     async def write(self, job: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         call = partial(job, *args, **kwargs)
@@ -114,11 +112,9 @@ class Collector:
 
         while await self.rest(wait):
             fetch = partial(source.backfill, span, recorder.bookmark.cursor)
-            self.backfills += 1
             error = await self._pump(fetch, recorder, committed)
             if self.stopping.is_set():
                 break
-            self.backfills -= 1
             if error is None or isinstance(error, NoHistoryError):
                 await self.write(
                     recorder.place, recorder.bookmark.model_copy(update={"asked": None})

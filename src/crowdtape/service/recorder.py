@@ -9,16 +9,19 @@ from pydantic import BaseModel, ValidationError
 
 from crowdtape.errors import StoreError
 from crowdtape.importers import intake
-from crowdtape.records import ARTICLES, CANDLES, COVERAGE, POSTS, RESOLVED, Table
+from crowdtape.records import ARTICLES, CANDLES, COVERAGE, DELETIONS, POSTS, RESOLVED, Table
 from crowdtape.service.memory import StoreMemory
 from crowdtape.settings import Settings
 from crowdtape.signals.scoring import Scoring, choose_scoring, load_scoring
 from crowdtape.sources.source import Delivery, Span
 from crowdtape.store.erasure import note_deleted
 from crowdtape.store.store import Store
+from crowdtape.studies.erasing import erase_deleted
 
 COVERAGE_LAG = timedelta(seconds=30)
 """Spans wait in the bookmark for up to this long, so that a year of coverage stays small."""
+MOST_DELETIONS = 30_000
+"""Every read filters by those that wait, and a firehose that catches up brings millions."""
 
 
 class Bookmark(BaseModel):
@@ -81,6 +84,8 @@ class Recorder:
             for name, value in notes.items():
                 StoreMemory(self.store).remember(name, value)
             self.place(self._cover(self._advance(deliveries, added), last))
+        if self.store.extent(DELETIONS).rows >= MOST_DELETIONS:
+            erase_deleted(self.store, at_once=False)
         return added
 
     def place(self, bookmark: Bookmark) -> None:

@@ -39,7 +39,7 @@ async def work(collector: Collector, sources: Sequence[Source], *, forecasts: bo
         parts.append(_collect(collector, source))
     await _together(collector, parts)
     await collector.write(collector.store.append, HEALTH, collector.health.beat(stopped=True))
-    await collector.write(erase_deleted, collector.store, keep_unmatched=collector.backfills > 0)
+    await collector.write(erase_deleted, collector.store)
 
 
 async def _together(collector: Collector, parts: Sequence[Coroutine[None, None, None]]) -> None:
@@ -69,10 +69,9 @@ async def _beat(collector: Collector) -> None:
 async def _erase(collector: Collector) -> None:
     """At the start, finish at once what the last run left. Later, give readers their time."""
     store, every = collector.store, collector.config.service.erase_minutes * 60
-    await collector.write(erase_deleted, store, keep_unmatched=True)
+    await collector.write(erase_deleted, store)
     while await collector.rest(every):
-        keep = collector.backfills > 0
-        if count := await collector.write(erase_deleted, store, at_once=False, keep_unmatched=keep):
+        if count := await collector.write(erase_deleted, store, at_once=False):
             log.info("erased %s deleted posts", f"{count:,}")
 
 

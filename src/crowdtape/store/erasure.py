@@ -40,24 +40,18 @@ def without_deleted(store: Store, table: Table, rows: pl.LazyFrame) -> pl.LazyFr
     return rows.remove(_naming(table, store.until(None).scan(DELETIONS).collect()))
 
 
-def erase(store: Store, *, at_once: bool = True, keep_unmatched: bool = False) -> int:
+def erase(store: Store, *, at_once: bool = True) -> int:
     """Erase all that was noted as deleted, and count the posts.
 
-    Args:
-        store: The store.
-        at_once: Whether replaced files leave the disk now, or by a later call once readers have
-            had their time.
-        keep_unmatched: Whether to keep the notes that match nothing yet, as a backfill that is
-            under way may still bring their posts.
+    Replaced files leave the disk `at_once`, or else by a later call once readers have had time.
     """
     if not store.exists:
         return 0
     with store.writing():
         notes, erased = store.scan(DELETIONS).collect(), 0
         if notes.height:
-            posts = _doomed(store, notes)
-            erased = _remove(store, notes, posts)
-            store.delete(DELETIONS, _among("value", _names(posts)) | (not keep_unmatched))
+            erased = _remove(store, notes, _doomed(store, notes))
+            store.delete(DELETIONS, pl.col("value").is_not_null())
         for table in HOLDERS:
             (store.purge if at_once else store.tidy)(table)
     return erased
@@ -85,14 +79,10 @@ def _doomed(store: Store, notes: pl.DataFrame) -> pl.DataFrame:
     return pl.concat([named, reposts])
 
 
-def _names(posts: pl.DataFrame) -> pl.Series:
-    return pl.concat([posts["id"], posts["author"], posts["repost_of"]]).drop_nulls()
-
-
 def _remove(store: Store, notes: pl.DataFrame, posts: pl.DataFrame) -> int:
     """Posts go last, since they say what to look for in the other tables."""
     gone = pl.concat([notes.select("value", "account"), posts.select(value="id", account=False)])
-    rejected = _traces(gone, posts)
+    rejected = _traces(gone, posts) if store.extent(REJECTS).rows else pl.lit(False)
     rejects = store.scan(REJECTS).filter(rejected).collect()["row"]
     accounts = notes.filter("account", _among("value", posts["author"]))["value"]
     bury(store, posts=pl.concat([posts["id"], rejects]).to_list(), accounts=accounts.to_list())

@@ -25,7 +25,7 @@ def erase_posts(tape: Tape, *, ids: Collection[str] = (), authors: Collection[st
     return erase_deleted(tape.store)
 
 
-def erase_deleted(store: Store, *, at_once: bool = True, keep_unmatched: bool = False) -> int:
+def erase_deleted(store: Store, *, at_once: bool = True) -> int:
     """As `store.erasure.erase`. If a post is to go, the transformers' cache goes first.
 
     It goes whole, because its keys are hashes of cleaned texts and do not name their posts.
@@ -38,7 +38,7 @@ def erase_deleted(store: Store, *, at_once: bool = True, keep_unmatched: bool = 
             for path in cache.parent.glob(f"{cache.name}*"):  # With SQLite's journal.
                 with suppress(OSError):  # A cache that cannot be changed must not save the post.
                     path.unlink()
-        return erase(store, at_once=at_once, keep_unmatched=keep_unmatched)
+        return erase(store, at_once=at_once)
 
 
 def _has_hidden_posts(store: Store) -> bool:
