@@ -30,7 +30,7 @@ def cpu_seconds(job: Callable[[], object]) -> float:
 
 
 def costs(folder: Path) -> tuple[dict[str, tuple[float, float]], dict[str, float]]:
-    """For one post: each job's CPU seconds in all and in its workers' part, and each table's bytes."""
+    """For one post: the CPU seconds of each job and of its shared part, and the bytes stored."""
     import_file(warm := Store(folder / "warm"), DUMP, ImportOptions())
     rows, store = warm.scan(POSTS).collect(), Store(folder / "store")
     vader, default = Scoring.load("vader"), Scoring.load("crypto")

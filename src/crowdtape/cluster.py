@@ -5,6 +5,7 @@ Tasks only compute. Their caller alone writes, so a task that Ray runs twice dou
 """
 
 import os
+import logging
 import pickle
 import socket
 from collections import deque
@@ -52,7 +53,7 @@ def connected(address: str) -> Iterator[None]:
             address,
             runtime_env={"env_vars": ONE_THREAD | NO_CACHE},
             log_to_driver=False,
-            logging_level="ERROR",
+            logging_level=logging.ERROR,
         )
     except (OSError, RuntimeError, ray.exceptions.RayError) as error:
         raise ClusterError(

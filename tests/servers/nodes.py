@@ -17,6 +17,7 @@ ENVIRONMENT = {
     "RAY_AUTH_MODE": "token",
     "RAY_AUTH_TOKEN": "test-token",
     "RAY_enable_metrics_collection": "0",
+    "RAY_worker_niceness": "0",  # Otherwise they starve on a busy machine.
     "RAY_memory_monitor_refresh_ms": "0",
 }
 NODE = {

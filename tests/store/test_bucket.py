@@ -20,6 +20,7 @@ from crowdtape.settings import Settings
 from crowdtape.store import lease
 from crowdtape.store.address import locate
 from crowdtape.store.bucket import Bucket
+from crowdtape.store.delta import Delta
 from crowdtape.store.erasure import erase, note_deleted
 from crowdtape.store.reopening import reopening
 from crowdtape.store.store import Store
@@ -178,11 +179,17 @@ def test_a_file_that_erasure_removed_is_written_again_and_never_committed(addres
     assert ids(Store(address).scan(POSTS)) == [1, 2]
 
 
-def test_upkeep_that_lost_the_lock_removes_nothing_of_the_new_holder(address, monkeypatch):
-    slow = Store(address)
+def test_a_file_that_is_committed_after_upkeep_listed_it_stays(address, monkeypatch):
+    slow, commit = Store(address), DeltaTable.create_write_transaction
     slow.append(POSTS, posts(1))
-    stall(monkeypatch, DeltaTable, "vacuum", lambda: take_over(address).append(POSTS, posts(2)))
-    slow.purge(POSTS)
+
+    def late(*arguments, **options):
+        monkeypatch.setattr(DeltaTable, "create_write_transaction", commit)
+        stall(monkeypatch, Delta, "_present", lambda: commit(*arguments, **options))
+        take_over(address).purge(POSTS)
+
+    monkeypatch.setattr(DeltaTable, "create_write_transaction", late)
+    slow.append(POSTS, posts(2))
     assert ids(Store(address).scan(POSTS)) == [1, 2]
 
 

@@ -13,6 +13,7 @@ from crowdtape.calls.days import UNKNOWN, Days, Labels, folds
 from crowdtape.calls.features import Feature, Progress, learn, matrix, unwatched
 from crowdtape.calls.models import Classifier, Model
 from crowdtape.calls.odds import QUESTIONS, answers, logistic, to_odds
+from crowdtape.cluster import spread
 from crowdtape.errors import NotEnoughDataError
 from crowdtape.evaluation.significance import Floats
 from crowdtape.evaluation.walk_forward import Fold
@@ -77,12 +78,19 @@ def post_leans(
     """`posts` with their log-odds on each of `QUESTIONS`, less those that nothing could read."""
     plan = list(post_folds(model, days, posts))
     leans = np.full((posts.height, len(QUESTIONS)), np.nan)
-    for done, (fold, labels) in enumerate(plan):
-        progress(done, len(plan))
-        with suppress(NotEnoughDataError):  # No word stands in two posts.
-            reader = Reader.fit(model, posts[fold.train], labels, seed=seed)
-            leans[fold.test] = to_odds(reader.chances(posts[fold.test]) + LEAST_CHANCE)
+    lessons = ((posts[fold.train], labels, posts[fold.test]) for fold, labels in plan)
+    for done, odds in enumerate(spread(lambda lesson: _read(model, *lesson, seed), lessons)):
+        progress(done + 1, len(plan))
+        leans[plan[done][0].test] = odds
     return posts.hstack(pl.DataFrame(leans, QUESTIONS, orient="row")).drop_nans(QUESTIONS)
+
+
+def _read(
+    model: Model, train: pl.DataFrame, labels: Labels, test: pl.DataFrame, seed: int
+) -> Floats | float:
+    with suppress(NotEnoughDataError):  # No word stands in two posts.
+        return to_odds(Reader.fit(model, train, labels, seed=seed).chances(test) + LEAST_CHANCE)
+    return np.nan
 
 
 def day_leans(days: Days, leans: pl.DataFrame) -> pl.DataFrame:

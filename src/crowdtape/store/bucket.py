@@ -67,7 +67,7 @@ class Bucket:
         return seen.content if seen else None
 
     def names(self, folder: str) -> list[str]:
-        prefix, names, page = f"{self._prefix}{folder}/", [], {}
+        prefix, names, page = f"{self._prefix}{folder}/", [], dict[str, str]()
         while True:
             found = self._call("list_objects_v2", Prefix=prefix, Delimiter="/", **page)
             names += [each["Key"].removeprefix(prefix) for each in found.get("Contents", [])]

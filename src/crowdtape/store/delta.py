@@ -152,11 +152,11 @@ class Delta:
         unused = []
         with self._busy:
             if log := self._refresh():
-                hours = 0 if at_once else self.grace_hours
+                version, hours = log.version(), 0 if at_once else self.grace_hours
                 named = log.vacuum(hours, True, enforce_retention_duration=False, full=True)
                 unused = self._present(named)
                 if unused:  # Once this empty commit is in, none of them can be committed.
-                    self.commit([], after=log.version())
+                    self.commit([], after=version)
         self.folder.remove(self.table.name, unused)
 
     def _present(self, paths: list[str]) -> list[str]:

@@ -42,7 +42,7 @@ class Lease:
         self._turn, self._depth = threading.RLock(), 0
         self._renewing = threading.Lock()
         self._held: Seen | None = None
-        self._holder = b""
+        self._holder, self._checked = uuid4().hex.encode(), False
         self._taken_at = self._renewed_at = self._rested_at = 0.0
         self._released = threading.Event()
 
@@ -68,10 +68,9 @@ class Lease:
 
     def _take(self) -> None:
         time.sleep(max(0, self._rested_at - time.monotonic()))
-        first, self._holder = not self._holder, self._holder or uuid4().hex.encode()
         while not self._write(self._vacancy()):
             time.sleep(random.uniform(0, POLL_SECONDS))
-        if first:
+        if not self._checked:
             self._check_server()
         self._taken_at, self._released = time.monotonic(), threading.Event()
         threading.Thread(target=self._keep, args=[self._released], daemon=True).start()
@@ -128,8 +127,8 @@ class Lease:
         """Some servers accept the conditions and ignore them, which would lose rows silently."""
         for wrong in (None, Seen(b"", f'"{uuid4().hex}"')):
             if self.objects.swap(self.name, wrong, FREE):
-                self._holder = b""
                 raise StoreError(
                     "This S3 server ignores conditional writes (If-Match, If-None-Match), so two "
                     "writers could overwrite each other. Upgrade it, or keep the store in a folder."
                 )
+        self._checked = True

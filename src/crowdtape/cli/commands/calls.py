@@ -9,7 +9,7 @@ from typer import Option
 from crowdtape.cli import calls_output as show
 from crowdtape.cli.backtests import Fee, Slippage, Variants, write
 from crowdtape.cli.calls_options import shown_by
-from crowdtape.cli.options import End, Out, Start
+from crowdtape.cli.options import Cluster, End, Out, Start
 from crowdtape.cli.output import say
 
 app = typer.Typer(help="Call each day a buy, hold or sell, and test whether posts help to tell.")
@@ -53,6 +53,7 @@ def backtest(
     variants: Variants = 1,
     out: Out = None,
     chart: Chart = None,
+    cluster: Cluster = None,
 ) -> object:
     """Each day's call as it would have been made, beside baselines, and whether posts helped."""
     from crowdtape.strategy.accounting import Costs
