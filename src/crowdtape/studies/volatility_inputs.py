@@ -118,7 +118,8 @@ def _only(history: History, wanted: Sequence[str] | None) -> History:
     if wanted is None:
         return history
     groups = by_source(history.sources)
-    named = {name.removeprefix("series_"): group for name, group in groups.items()} | {NO_TEXT: []}
+    named = {name.removeprefix("series_"): group for name, group in groups.items()}
+    named[NO_TEXT] = []
     chosen = (choose(named, name, what="text source") for name in wanted)
     return history.reading([source for group in chosen for source in group])
 
