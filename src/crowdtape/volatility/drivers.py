@@ -20,6 +20,7 @@ TOPICS = {
     "How near the price is to a breakout": ("stretch_", "edge_"),
     "News": ("news_",),
     "Social posts": ("social_",),
+    "How posts are framed": ("frames_",),
     "Your own series": ("series_",),
 }
 """A feature belongs to the first topic that has the start of its name."""
