@@ -37,7 +37,7 @@ def _times(workers: int) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as name, nodes() as cluster:
         folder, models = Path(name), _models()
         for _ in range(workers):
-            cluster.add_worker(CROWDTAPE_CACHE=str(folder / "cache"))
+            cluster.add_worker()
         daily = bitcoin_with_fear_and_greed()
         backtest = partial(compare, daily, ["series_fear"], end=date(2023, 12, 31))
 

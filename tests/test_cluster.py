@@ -18,6 +18,7 @@ from crowdtape.cli import main
 from crowdtape.cluster import connected, shares, spread
 from crowdtape.errors import ClusterError, InputError
 from crowdtape.popularity import backtest as popularity
+from crowdtape.popularity.curves import parse_curves
 from crowdtape.popularity.models import new_model
 from crowdtape.records import LINKS, POSTS, SCORES
 from crowdtape.service.simulation import simulate
@@ -193,6 +194,9 @@ def test_the_popularity_backtest_equals_that_of_one_machine(on_cluster):
     counts = np.random.default_rng(0).poisson(3, (200, 24)).cumsum(axis=1)
     curves = pl.DataFrame(counts, [f"h{hour}" for hour in range(1, 25)]).with_columns(
         id=pl.row_index().cast(str), published_at=MARKET.posts["published_at"][:200]
+    )
+    curves = parse_curves(
+        curves.with_columns(title=pl.lit("Bitcoin"), publisher=pl.lit("a.example"))
     )
     job = ([(curves[:100], curves[100:150]), (curves[:150], curves[150:])], new_model, [1, 5])
     assert on_cluster(popularity.backtest, *job).equals(popularity.backtest(*job))

@@ -4,8 +4,8 @@ Either way it is the same function on the same items, and the results come in th
 Tasks only compute. Their caller alone writes, so a task that Ray runs twice doubles nothing.
 """
 
-import os
 import logging
+import os
 import pickle
 import socket
 from collections import deque

@@ -1,8 +1,6 @@
 """The blog's random forest and its two XGBoost models."""
 
-import os
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
@@ -11,6 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from crowdtape.cluster import spread
 from crowdtape.evaluation.walk_forward import walk_forward
 from crowdtape.volatility.blog import LEAST_DAYS, MOVE, Target
 from crowdtape.volatility.history import TEXT_PREFIXES, History, tone
@@ -104,8 +103,7 @@ class Forest(Model):
         choices: list[dict[str, Any]] = list(
             ParameterSampler(FOREST_SPACE, self.candidates, random_state=BLOG_SEED + seed)
         )
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
-            return choices[np.argmin(list(pool.map(error, choices)))]
+        return choices[np.argmin(list(spread(error, choices, threads=pl.thread_pool_size())))]
 
 
 @dataclass(frozen=True)
