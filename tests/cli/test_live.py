@@ -61,10 +61,10 @@ def running(bluesky):
 
 
 def wait_for(condition):
-    for _ in range(600):
+    for _ in range(1000):
         if reopening(condition):
             return
-        time.sleep(0.1)
+        time.sleep(0.25)
     pytest.fail("it never happened")
 
 

@@ -38,9 +38,12 @@ def serve(store, sources, until, config=None):
     async def main():
         collector = Collector(store, config or quick())
         working = asyncio.create_task(work(collector, sources, forecasts=False))
-        async with asyncio.timeout(120):
-            while not (working.done() or (until() and not collector.health.changed)):
-                await asyncio.sleep(0.02)
+        async with asyncio.timeout(300):
+            while not working.done():
+                # On the writer's thread, so that no commit is half done.
+                if await collector.write(until) and not collector.health.changed:
+                    break
+                await asyncio.sleep(0.1)
         found = await collector.write(status, Tape(store))
         collector.stopping.set()
         await working

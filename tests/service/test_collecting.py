@@ -86,7 +86,7 @@ def test_failing_sources_wait_as_asked_and_stop_no_other(store):
 
 def test_keys_reach_neither_the_log_nor_the_store(store, caplog):
     source = Minutes(faults={0: RefusedError("It refused ?key=my-secret-token.")})
-    serve(store, [source], lambda: source.calls, quick(x={"token": "my-secret-token"}))
+    serve(store, [source], lambda: caplog.text, quick(x={"token": "my-secret-token"}))
     assert "It refused ?key=[key]." in caplog.text
     assert not files_holding(store.root, "my-secret-token")
 

@@ -5,7 +5,6 @@ from contextlib import ExitStack
 from crowdtape.records import CANDLES
 from crowdtape.service.memory import StoreMemory
 from crowdtape.sources.catalogue import SOURCES, open_sources
-from crowdtape.store.reopening import reopening
 from crowdtape.studies import exports
 from crowdtape.studies.tape import Tape
 from tests.service.fakes import DAY, HOUR, MINUTE, quick, serve
@@ -57,7 +56,7 @@ def test_a_first_run_fills_the_store_whatever_fails(store, hurried, caplog):
             mentions = exports.articles(Tape(store)).select("title", "mentions").rows()
             return set(mentions) == {("Bitcoin rises", 2), ("Ethereum forks", 2)}
 
-        states = serve(store, sources, lambda: reopening(filled), config)
+        states = serve(store, sources, filled, config)
     assert "dead.example sent something other than a feed" in states["feeds"]["error"]
     assert "No candles of ETH" in states["coinbase"]["error"]
     assert (states["x"]["state"], states["cryptocompare"]["state"]) == ("failing", "failing")
