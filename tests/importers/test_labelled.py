@@ -29,6 +29,7 @@ def read(labels, **options):
 def test_reads_words_and_signed_numbers_and_skips_blanks():
     assert read(["Bullish", " neg", "neutral", None, ""]) == [1, -1, 0]
     assert read(["-1.0", "+1", "0"]) == [-1, 1, 0]
+    assert read(["−1", "1.00e+00", "0e+00"]) == [-1, 1, 0]
 
 
 @pytest.mark.parametrize("labels", [["0", "1"], ["0", "1", "2"], ["good", "bad"]])

@@ -23,7 +23,8 @@ def text_hash(text: str) -> str:
 def headlines(data: Path) -> pl.DataFrame:
     """Each distinct headline, with our label where there is one.
 
-    Those whose hash begins with 0 or 1 were labelled at random and are held out.
+    Those whose hash begins with 0 or 1 were labelled at random and are held out. Those of `round`
+    2 were chosen for words of which round 1 has few uses.
     """
     table = pl.read_csv(data / "news/headlines-2021-2023.csv.gz", try_parse_dates=True)
     labels = pl.read_csv(HERE / "labels.csv", schema_overrides={"hash": pl.String})
@@ -35,6 +36,7 @@ def headlines(data: Path) -> pl.DataFrame:
         .join(labels, on="hash", how="left", maintain_order="left")
         .select(
             "published_at",
+            "round",
             text="title",
             target=pl.col("label").replace_strict(GRADES, return_dtype=pl.Float64),
             source=pl.when(tweet).then(pl.lit("announcements")).otherwise(pl.lit("news")),
@@ -44,11 +46,10 @@ def headlines(data: Path) -> pl.DataFrame:
 
 
 def stocktwits(data: Path) -> pl.DataFrame:
-    """The first four fifths of the file, of which the last tenth is held out."""
+    """The first four fifths of the file. The last is for measuring."""
     table = pl.read_csv(data / "labels/stocktwits-crypto.csv.gz")
     table = table.head(table.height - table.height // 5)
-    held_out = pl.int_range(pl.len()) >= pl.len() * 0.9
-    return table.select("text", target="label", source=pl.lit("stocktwits"), held_out=held_out)
+    return table.select("text", target="label", source=pl.lit("stocktwits"))
 
 
 def stock_news(data: Path) -> pl.DataFrame:
@@ -97,5 +98,5 @@ def corpus(data: Path) -> pl.DataFrame:
         ~near_copies(table["text"], cryptolin),
         ~pl.col("text").is_in(posts.tail(len(posts) // 5).implode()),
     )
-    held_out = table.filter("held_out", pl.col("source") != "stocktwits")["text"]
+    held_out = table.filter("held_out")["text"]
     return table.filter(pl.col("held_out") | ~near_copies(table["text"], held_out))

@@ -1,4 +1,4 @@
-"""Everything that the small model learns from: the texts, the words and the teacher's view of both."""
+"""What the small model learns from: the texts, the words and the teacher's view of both."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +12,7 @@ from training.sentiment.corpus import corpus
 from training.sentiment.vocabulary import numbered, vocabulary
 
 VECTOR_SIZE = 256
+READ = 28_000  # Unlabelled headlines that the teacher scores.
 
 
 @dataclass(frozen=True)
@@ -37,11 +38,13 @@ def prepare(data: Path, model: teacher.Teacher) -> Lessons:
     words = vocabulary(real.filter(~pl.col("held_out"))["text"], teacher.dictionary())
     texts = pl.concat([real, lexicon.sentences()], how="diagonal_relaxed")
     texts = texts.hstack(numbered(texts["text"], words)).drop_nulls("ids")
-    ours = pl.col("source").is_in(["news", "announcements", "lexicon"])
-    labelled = texts.filter(ours, ~pl.col("held_out")).drop_nulls("target")
-    model.fit(labelled["masked"], labelled["target"])
-    unread = texts.filter(pl.col("source").is_in(["news", "announcements", "stocks"]))
-    unread = unread.select(pl.col("masked").unique(maintain_order=True))
+    source, target = pl.col("source"), pl.col("target")
+    lesson = texts.filter((pl.col("round") == 1) | (source == "lexicon"), ~pl.col("held_out"))
+    model.fit(lesson["masked"], lesson["target"])
+    unlabelled = texts.filter(source == "news", target.is_null())["masked"]
+    chosen = unlabelled.unique(maintain_order=True).shuffle(seed=0).head(READ)
+    unread = pl.concat([texts.filter("held_out", source == "news")["masked"], chosen]).to_frame()
+    unread = unread.unique(maintain_order=True)
     taught = unread.with_columns(taught=model.read(unread["masked"])[0])
     vectors = PCA(VECTOR_SIZE, random_state=0).fit_transform(model.read(words["word"])[1])
     return Lessons(

@@ -13,24 +13,27 @@ from transformers import AutoModel, AutoTokenizer
 
 from training.sentiment.batches import batches, schedule
 
-MODEL = "FacebookAI/roberta-base"
-FROZEN_LAYERS, EPOCHS, BATCH, LEARNING_RATE, MAX_TOKENS = 4, 2, 32, 5e-5, 40
+MODEL = "intfloat/e5-small-v2"
+CASED_MODEL = "FacebookAI/roberta-base"  # Only its list of word pieces is read.
+FROZEN_LAYERS, BATCH, LEARNING_RATE, MAX_TOKENS = 3, 32, 1.5e-4, 40
 
 
 def dictionary() -> list[str]:
-    """The lower-case words that the teacher knows whole."""
-    pieces = AutoTokenizer.from_pretrained(MODEL).get_vocab()
+    """Words that are common in lower case, and so are no names."""
+    pieces = AutoTokenizer.from_pretrained(CASED_MODEL).get_vocab()
     return sorted(piece[1:] for piece in pieces if re.fullmatch("Ġ[a-z]{3,}", piece))
 
 
 class Teacher(torch.nn.Module):
-    """RoBERTa's mean token vector, and a line from it to the tone."""
+    """An encoder's mean token vector, and a line from it to the tone."""
 
     def __init__(self) -> None:
         super().__init__()
         torch.manual_seed(0)
         self.tokenizer = AutoTokenizer.from_pretrained(MODEL)
-        self.encoder = AutoModel.from_pretrained(MODEL, add_pooling_layer=False)
+        self.encoder = AutoModel.from_pretrained(
+            MODEL, add_pooling_layer=False, hidden_dropout_prob=0, attention_probs_dropout_prob=0
+        )
         self.encoder.embeddings.requires_grad_(False)
         self.encoder.encoder.layer[:FROZEN_LAYERS].requires_grad_(False)
         self.head = torch.nn.Linear(self.encoder.config.hidden_size, 1)
@@ -45,9 +48,8 @@ class Teacher(torch.nn.Module):
         return self.head(vectors)[:, 0], vectors
 
     def fit(self, texts: pl.Series, targets: pl.Series) -> None:
-        """Fine-tune by least squares."""
-        random, lengths = np.random.default_rng(0), self._lengths(texts)
-        steps = [rows for _ in range(EPOCHS) for rows in batches(lengths, BATCH, random)]
+        """Fine-tune by least squares, in one pass."""
+        steps = batches(self._lengths(texts), BATCH, np.random.default_rng(0))
         learned = [weight for weight in self.parameters() if weight.requires_grad]
         optimizer = torch.optim.AdamW(learned, LEARNING_RATE, fused=True)
         rates = schedule(optimizer, len(steps))
@@ -71,8 +73,7 @@ class Teacher(torch.nn.Module):
         return tones.clip(-1, 1), vectors
 
     def _pieces(self, texts: pl.Series, **options: object) -> dict:
-        spaced = (" " + texts).to_list()
-        return self.tokenizer(spaced, truncation=True, max_length=MAX_TOKENS, **options)
+        return self.tokenizer(texts.to_list(), truncation=True, max_length=MAX_TOKENS, **options)
 
     def _lengths(self, texts: pl.Series) -> np.ndarray:
         return np.array([len(ids) for ids in self._pieces(texts)["input_ids"]])

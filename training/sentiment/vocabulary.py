@@ -61,7 +61,7 @@ def _usage(table: pl.DataFrame) -> pl.DataFrame:
 
 
 def numbered(texts: pl.Series, words: pl.DataFrame) -> pl.DataFrame:
-    """Each text as `ids` (1 for the first of `words`) and as the `masked` text that a teacher reads.
+    """Each text as `ids` (1 for the first of `words`) and as the `masked` text for the teacher.
 
     A run of names and other unknown words is one 0 among the ids, and one X in the text.
     """

@@ -60,7 +60,8 @@ def _column(table: pl.DataFrame, name: str | None, usual: str, *, option: str) -
 def _plain(labels: pl.Series) -> pl.Series:
     """Lower case, and whole numbers without sign or decimals: `+1.0` is `1`."""
     labels = labels.cast(pl.String).str.strip_chars().str.to_lowercase()
-    return labels.str.replace(r"^\+?(-?\d+)(\.0*)?$", "$1")
+    labels = labels.str.replace("\N{MINUS SIGN}", "-")
+    return labels.str.replace(r"^\+?(-?\d+)(\.0*)?(e\+?0+)?$", "$1")
 
 
 def _codes(found: list[str], meanings: Mapping[str, str] | None) -> dict[str, int]:
