@@ -87,10 +87,10 @@ class Tables:
         every: str = "1d",
         start: Moment | None = None,
         end: Moment | None = None,
-        **market: str,
+        **options: Any,
     ) -> pl.DataFrame:
-        """Prices, news, posts and series side by side, a row for each day or hour."""
-        return period_signals(self.tape, coin, every=every, **days(start, end), **market).table
+        """Prices, news, posts and series by day or hour. Takes `venue`, `interval` and `frames`."""
+        return period_signals(self.tape, coin, every=every, **days(start, end), **options).table
 
     def rejects(self) -> pl.DataFrame:
         """The rows that were set aside, and why."""

@@ -67,7 +67,8 @@ class Clusters:
 
     def to_bytes(self) -> bytes:
         """A safetensors file. Of the posts it holds only single stems that several authors use."""
-        arrays = {"centres": self.centres} | {f"layer{n}": x for n, x in enumerate(self.layers)}
+        arrays: dict[str, np.ndarray] = {f"layer{n}": x for n, x in enumerate(self.layers)}
+        arrays["centres"] = self.centres
         if words := self.space.vocabulary:
             terms = np.frombuffer("\n".join(words.terms).encode(), np.uint8)
             arrays |= {"terms": terms, "idf": words.idf}

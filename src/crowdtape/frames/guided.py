@@ -107,7 +107,7 @@ def weigh(texts: pl.Series, frames: Sequence[Mapping[str, float]]) -> NDArray[np
 def word_cues(words: Sequence[str]) -> dict[str, float]:
     """Cues for a user's words or phrases, and their plurals. A last * stands for any ending."""
     plain = _spelt_out(pl.Series(words, dtype=pl.String)).collect()["text"]
-    cues = {}
+    cues: dict[str, float] = {}
     for word, spelt in zip(words, plain, strict=True):
         cue = " ".join(part for part in spelt.split() if not part.startswith("_"))
         if not cue:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -149,10 +150,6 @@ def compare(
         rows.append(
             (frame_id, name, *shares, shares[1] - shares[0], change_p_value(one, other), *words)
         )
-    schema = {"id": str, "name": str} | dict.fromkeys(
-        ("before", "after", "change", "p_value"), float
-    )
-    schema |= dict.fromkeys(("words_before", "words_after"), list[str])
     periods = [
         (name, *span, posts["period_start"].n_unique(), round(posts["weight"].sum()))
         for name, span, posts in (("before", before, old), ("after", after, new))
@@ -165,7 +162,7 @@ def compare(
         before=before,
         after=after,
         periods=pl.DataFrame(periods, ["period", "start", "end", "days", "posts"], orient="row"),
-        frames=_corrected(pl.DataFrame(rows, schema, orient="row")),
+        frames=_tested(rows, ("before", "after", "change"), ("words_before", "words_after")),
     )
 
 
@@ -211,7 +208,6 @@ def momentum(
         shares, kinds = own["size"] / own["posts"], own["move"]
         means = [shares.filter(kinds == move).mean() for move in MOVES]
         rows.append((frame_id, name, *means, momentum_p_value(shares.to_numpy(), kinds.to_numpy())))
-    schema = {"id": str, "name": str} | dict.fromkeys((*MOVES, "p_value"), float)
     return Momentum(
         kind=frames.kind,
         as_of=_now(tape),
@@ -221,7 +217,7 @@ def momentum(
         threshold=threshold,
         same_day=same_day,
         days={move: int((kinds == move).sum()) for move in MOVES},
-        frames=_corrected(pl.DataFrame(rows, schema, orient="row")),
+        frames=_tested(rows, MOVES),
     )
 
 
@@ -280,7 +276,10 @@ def _changed_words(old: pl.DataFrame, new: pl.DataFrame) -> list[list[str]]:
     return [words.get(0, []), words.get(1, [])]
 
 
-def _corrected(table: pl.DataFrame) -> pl.DataFrame:
+def _tested(rows: Sequence[Any], shares: Sequence[str], words: Sequence[str] = ()) -> pl.DataFrame:
+    """A table of frames whose `p_value`, which follows `shares`, is corrected for their number."""
+    schema: dict[str, Any] = {"id": str, "name": str} | dict.fromkeys((*shares, "p_value"), float)
+    table = pl.DataFrame(rows, schema | dict.fromkeys(words, list[str]), orient="row")
     return table.with_columns(p_value=pl.Series(holm(table["p_value"].to_list()), dtype=pl.Float64))
 
 

@@ -69,7 +69,8 @@ class Scope:
             return today
         days, count = self._days(tape).tail(30), pl.col("len")
         busy = days.filter(count >= BUSY_SHARE * count.quantile(0.85, "higher"))
-        return max(busy["day"].to_list())
+        last: date = busy["day"][-1]
+        return last
 
     def _days(self, tape: Tape) -> pl.DataFrame:
         day = pl.col("published_at").dt.date()
