@@ -35,6 +35,7 @@ async function refresh() {
   showLocalTimes(fresh);
   morph(page, fresh.getElementById("page"));
   drawCharts();
+  setClock();
 }
 
 async function poll() {
@@ -49,14 +50,22 @@ function goTo(moment) {
   location.assign(url);
 }
 
+const shownMoment = () => new Date(document.getElementById("page").dataset.moment);
+
+// The clock follows the page, unless the reader is setting it.
+function setClock() {
+  const input = document.getElementById("as_of"), at = shownMoment();
+  const local = new Date(at - at.getTimezoneOffset() * 60e3).toISOString().slice(0, 16);
+  if (input !== document.activeElement) input.defaultValue = local;
+}
+
 function workClock() {
   const clock = document.getElementById("clock"), input = clock.querySelector("input");
-  const shown = () => new Date(document.getElementById("page").dataset.moment);
-  input.value = new Date(shown() - shown().getTimezoneOffset() * 60e3).toISOString().slice(0, 16);
+  setClock();
   clock.onsubmit = (event) => {
     event.preventDefault();
     const days = Number(event.submitter?.value);
-    goTo(days ? new Date(+shown() + days * 86400e3) : new Date(input.value));
+    goTo(days ? new Date(+shownMoment() + days * 86400e3) : new Date(input.value));
   };
 }
 
