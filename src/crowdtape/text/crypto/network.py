@@ -1,7 +1,8 @@
 """The network's forward pass: a convolution over words, pooling, and one hidden layer.
 
 A word's share of each filter does not depend on the text, so it is multiplied out once, when the
-weights are loaded. Reading a word is then three look-ups and additions.
+weights are loaded. Reading a word is then three look-ups and additions. Memory sets the pace, so
+the shares are 16-bit integers.
 
 Headlines and posts use words differently, so each has an output of its own. A third output, the
 log odds that the text is a post, blends the two.
@@ -28,7 +29,7 @@ class Network(NamedTuple):
     slots: NDArray[np.int32]  # A hash table of positions in `keys`; -1 is free.
     keys: Keys  # Those past the end of `shares` have a tone and no vector.
     tones: Singles  # What each key adds to the score directly, from a user's own labels.
-    shares: Singles  # By word, place (before, at or after the centre) and filter.
+    shares: NDArray[np.int16]  # By word, place (before, at or after the centre) and filter.
     hidden: Singles  # By pooled filter and unit. The last row is the bias.
     output: Singles  # By unit and output. The last row is the bias.
 
@@ -70,7 +71,7 @@ def _look_up(net: Network, keys: Keys, rows: Integers) -> tuple[int, float]:
 
 
 @inline
-def _pool(shares: Singles, rows: Integers, pooled: Singles) -> None:
+def _pool(shares: NDArray[np.int16], rows: Integers, pooled: Singles) -> None:
     """Write each filter's greatest response, then each filter's mean response."""
     filters = shares.shape[2]
     pooled[:] = 0
@@ -80,7 +81,8 @@ def _pool(shares: Singles, rows: Integers, pooled: Singles) -> None:
         centre = shares[rows[at], 1]
         after = shares[rows[at + 1] if at + 1 < len(rows) else EDGE, 2]
         for f in range(filters):
-            response = max(before[f] + centre[f] + after[f], np.float32(0))
+            total = np.float32(before[f]) + np.float32(centre[f]) + np.float32(after[f])
+            response = max(total, np.float32(0))
             greatest[f] = max(greatest[f], response)
             mean[f] += weight * response
 

@@ -69,5 +69,8 @@ class Weights:
     def network(self) -> Network:
         shares = np.tensordot(self.vectors * self.scales[:, None], self.filters, axes=1)
         shares[:, 1] += self.bias
-        slots = index_keys(self.keys)
-        return Network(slots, self.keys, self.tones, shares, self.hidden, self.output)
+        step = max(shares.max(), -shares.min()) / np.iinfo(np.int16).max
+        shares /= step
+        steps = np.rint(shares, out=shares).astype(np.int16)
+        hidden = np.vstack([step * self.hidden[:-1], self.hidden[-1]])
+        return Network(index_keys(self.keys), self.keys, self.tones, steps, hidden, self.output)
