@@ -24,6 +24,7 @@ from benchmarks.harness import DATA, Race, seconds
 
 COMMENTS = int(os.environ.get("CROWDTAPE_BENCH_COMMENTS", "7000000"))
 SAMPLE = 30_000
+MODELS = ("vader", "crypto")
 FIRST, YEARS = 1_420_070_400, 7 * 365 * 86_400  # From 2015 on.
 # A child's peak memory starts at its parent's, so a small process starts the import.
 MEASURED = (
@@ -37,19 +38,36 @@ def races() -> Iterator[Race]:
     theirs = _blog_seconds(real["body"].drop_nulls().sample(SAMPLE, seed=0)) * COMMENTS / SAMPLE
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "comments.ndjson")
-        for model, shuffled in (("vader", False), ("crypto", False), ("crypto", True)):
-            write_comments(real, file, 1_000)
+        write_comments(real, file, 1_000)
+        for model in MODELS:
             import_comments(file, model)  # Compiles, if this is the first use.
-            write_comments(real, file, COMMENTS, shuffled=shuffled)
+        write_comments(real, file, COMMENTS)
+        for model in MODELS:
             ours, peak = import_comments(file, model)
-            order = "shuffled" if shuffled else "in time order"
             yield Race(
-                f"Import, tag and score {COMMENTS:,} comments with `{model}`, {order}",
+                f"Import, tag and score {COMMENTS:,} comments with `{model}`",
                 "The blog's cleaning and VADER loop alone",
                 theirs,
                 ours,
                 f"Peak memory {peak / 1e9:.2f} GB. Baseline timed on {SAMPLE:,} and scaled up",
             )
+        yield from (_tenfold(real, file, shuffled=shuffled) for shuffled in (False, True))
+
+
+def _tenfold(real: pl.DataFrame, file: Path, *, shuffled: bool) -> Race:
+    """Time grows no faster than the input if this race is not lost."""
+    runs = []
+    for count in (real.height, 10 * real.height):
+        write_comments(real, file, count, shuffled=shuffled)
+        runs.append(import_comments(file, "vader"))
+    (small, least), (large, peak) = runs
+    return Race(
+        f"Import {10 * real.height:,} comments, {'shuffled' if shuffled else 'in time order'}",
+        "Ten imports of a tenth as many",
+        10 * small,
+        large,
+        f"Peak memory {peak / 1e9:.2f} GB, against {least / 1e9:.2f} GB",
+    )
 
 
 def write_comments(real: pl.DataFrame, file: Path, count: int, *, shuffled: bool = False) -> None:

@@ -11,6 +11,7 @@ from crowdtape.records import COVERAGE, LINKS, POSTS, REJECTS
 from crowdtape.store.store import Store
 from tests.importers.commands import small_batches
 from tests.importers.samples import DAY, NOON, as_lines, comments
+from tests.store.disk import files_holding
 
 COUNT, BATCHES = 300, 5
 IDS = {f"reddit:c{number}" for number in range(COUNT)}
@@ -99,3 +100,16 @@ def test_a_truncated_archive_keeps_its_start_and_a_whole_copy_finishes(
     assert f"cut short or damaged, get a new copy. The {len(kept)} rows added before" in said
     assert f"{len(kept)} repeated" in run("import", write(whole, "dump")).out
     assert check(store.root)[0] == IDS
+
+
+def test_an_erasure_that_is_interrupted_says_so_and_the_next_finishes(
+    run, bring, store, monkeypatch
+):
+    bring(as_lines(comments([1, 2])))
+    with monkeypatch.context() as patch:
+        patch.setattr(Store, "purge", lambda *_: signal.default_int_handler(signal.SIGINT, None))
+        assert "run the command again" in run("erase", "reddit:c1", status=130).err
+    assert files_holding(store.root, "words 1")
+    run("erase", "reddit:c1")
+    assert not files_holding(store.root, "words 1")
+    assert check(store.root)[0] == {"reddit:c2"}

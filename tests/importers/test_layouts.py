@@ -135,7 +135,7 @@ COMMENTS = {
     "Kaggle": as_csv(
         [
             {"title": "Comment", "score": 7, "id": "6e1234", "url": "", "comms_num": 0}
-            | {"created": float(EPOCH), "body": TEXT}
+            | {"created": float(EPOCH), "body": TEXT, "timestamp": "2021-03-14 14:30:45"}
         ]
     ),
     "SocialGrep": as_csv(

@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from crowdtape.cli import commands
-from crowdtape.cli.output import say
+from crowdtape.cli.output import INTERRUPTED, say
 from crowdtape.errors import CrowdtapeError
 from crowdtape.store.reopening import reopening
 
@@ -42,6 +42,10 @@ def main() -> None:
     except CrowdtapeError as error:
         say(f"Error: {error}")
         sys.exit(2)
+    except SystemExit as stop:
+        if stop.code == INTERRUPTED:
+            say("Stopped. What was committed is safe: run the command again to finish.")
+        raise
 
 
 def _print_version(wanted: bool) -> None:

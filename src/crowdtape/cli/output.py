@@ -16,6 +16,7 @@ CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 FORMULA = r"^'*(\s*[=+\-@]|[\t\r])"
 NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 ISO_TIME = "%Y-%m-%dT%H:%M:%S%.fZ"
+INTERRUPTED = 130  # The status after Ctrl-C.
 
 
 def say(text: str) -> None:

@@ -19,7 +19,7 @@ from crowdtape.importers.wires import Wire, find_wire
 
 VALUES_TO_JUDGE_BY = 20
 HALF_A_PAIR = re.compile("[\ud800-\udfff]")  # What is left of an emoji in a text that was cut.
-UNESCAPED = r'^[\[{]["{\[].*[\\\x00-\x1f]'  # A nested value that Polars gives as broken JSON.
+UNESCAPED = r'(?s)^[\[{]["{\[].*[\\\x00-\x1f].*[\]}]$'  # Polars gives such JSON back broken.
 
 Read = Callable[[Any], list[Any] | None]
 """From a value to its rows: none for a mere notice, and None if it does not belong in the file."""

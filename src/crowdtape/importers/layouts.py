@@ -103,6 +103,7 @@ _REDDIT = {
     "replies": "num_comments comms_num",
     "counts_read_at": "retrieved_on retrieved_utc retrieved",
 }
+_KAGGLE = _REDDIT | {"published_at": "created timestamp"}  # The second is in its uploader's zone.
 _TWARC = {
     "repost_of": "referenced_tweets.retweeted.id",
     "link": "entities.urls",
@@ -117,7 +118,7 @@ LAYOUTS = (  # The first that fits is taken.
     Layout("crowdtape's export", "posts", "known_at text scorer network"),
     Layout("Reddit", "posts", "created_utc", _REDDIT, "reddit"),
     Layout("Reddit", "posts", "subreddit", _REDDIT, "reddit"),
-    Layout("Kaggle's Reddit", "posts", "comms_num", _REDDIT, "reddit", no_title="Comment"),
+    Layout("Kaggle's Reddit", "posts", "comms_num", _KAGGLE, "reddit", no_title="Comment"),
     Layout("twarc-csv", "posts", "author.username public_metrics.like_count", _TWARC, "twitter"),
     Layout(
         "snscrape", "posts", "rendered_content conversation_id", {"permalink": "url"}, "twitter"

@@ -7,7 +7,7 @@ from typer import Argument
 
 from crowdtape.cli.collecting import Only, SourceUrls, prepare
 from crowdtape.cli.options import End, Json, SettingsFile, Start, Store
-from crowdtape.cli.output import plain, print_json, say
+from crowdtape.cli.output import INTERRUPTED, plain, print_json, say
 
 if TYPE_CHECKING:
     from crowdtape.service.backfill import Backfilled
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 GAPS_SHOWN = 5
-INTERRUPTED = 130
 
 
 @app.command()
@@ -45,10 +44,10 @@ def backfill(
     for each in results:
         (say if json else print)(_summary(each))
     states = {each.state for each in results}
-    if states & {"failed", "stopped"}:
-        say("What was fetched is stored. Run the same command to go on from there.")
     if "stopped" in states:
         raise typer.Exit(INTERRUPTED)
+    if "failed" in states:
+        say("What was fetched is stored. Run the same command to go on from there.")
     if "failed" in states or states == {"no history"}:
         raise typer.Exit(2)
 

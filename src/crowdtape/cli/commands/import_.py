@@ -86,9 +86,6 @@ def _import(
     except InputError as error:
         say(f"Error: {error}")
         return None
-    except KeyboardInterrupt:
-        say(f"Stopped in {file}. What was committed is safe: run the command again to finish.")
-        raise typer.Exit(130) from None
 
 
 def _close(results: list["Imported"], *, dry_run: bool, json: bool) -> None:
