@@ -108,7 +108,7 @@ class Walk:
         volume = days.to_frame().join(heard, on="day", how="left", maintain_order="left")
         if not volume["social_volume"].filter(rows).count():
             return NO_TEXT
-        tried = pl.Series(self.pull.rate.any(axis=1))
+        tried = pl.Series(np.abs(self.pull.rate).sum(axis=1) > 0)
         if not tried.filter(rows).any():
             return UNTRIED
         volume = volume.with_columns(pl.when(tried).then("social_volume"))
