@@ -7,12 +7,19 @@ imported until it is used.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from crowdtape.errors import CrowdtapeError, InputError, NotEnoughDataError, StoreError
+from crowdtape.errors import (
+    ClusterError,
+    CrowdtapeError,
+    InputError,
+    NotEnoughDataError,
+    StoreError,
+)
 
 if TYPE_CHECKING:
     from crowdtape.api import Crowd, Result, load, open, score, tag_coins
 
 __all__ = [
+    "ClusterError",
     "Crowd",
     "CrowdtapeError",
     "InputError",

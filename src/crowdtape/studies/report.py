@@ -53,7 +53,8 @@ def gather(
 ) -> Report:
     """Run each study with its defaults. One that lacks data says so, and the rest still run."""
     day_bounds(start, end)
-    coin, parts = coin.upper(), {}
+    coin = coin.upper()
+    parts: dict[str, Part] = {}
     moment = f" --as-of {tape.as_of:%Y-%m-%dT%H:%M:%SZ}" if tape.as_of else ""
     studies = list(_studies(tape, coin, start, end))
     for name, words, study in studies:
