@@ -14,7 +14,8 @@ from crowdtape.cli import build_app
 from crowdtape.service.simulation import simulate
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / f"docs/{name}.md" for name in ("python", "coins", "scorers", "sentiment")]
+"""Those whose Python needs nothing but files. Others name a bucket, or go into a trading bot."""
 
 
 def blocks(page, language):
@@ -46,9 +47,7 @@ def test_an_example_runs(words, said, chart, monkeypatch, capsys):
     assert Path(chart).stat().st_size
 
 
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name
-)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_a_pages_python_runs(page):
     names = {}
     for block in blocks(page, "python"):

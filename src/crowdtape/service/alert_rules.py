@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 import polars as pl
-from pydantic import PositiveFloat, PositiveInt
+from pydantic import Field, PositiveFloat, PositiveInt
 
 from crowdtape.errors import NotEnoughDataError
 from crowdtape.service.webhooks import Webhook
@@ -20,13 +20,13 @@ SPIKE_LASTS = timedelta(hours=6)
 class AlertOptions(Section):
     """Rules that post to webhooks while `crowdtape run` is running, once for each event."""
 
-    webhooks: list[Webhook] = []
+    webhooks: list[Webhook] = Field(default=[])
     """Where to post, as [{url = "https://...", format = "slack"}]; also "discord" or "json"."""
     story_mentions: PositiveInt | None = None
     """Alert on a story forecast to pass this many discounted mentions in its first 24 hours."""
     attention: bool = False
     """Alert when a coin is talked about far more than is usual for the hour."""
-    volatility: dict[Symbol, PositiveFloat] = {}
+    volatility: dict[Symbol, PositiveFloat] = Field(default={})
     """Alert when a coin's forecast passes an annualised volatility, as {BTC = 0.8} for 80%."""
     dead_source: bool = True
     """Alert when a source has gone silent."""

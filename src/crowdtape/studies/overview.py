@@ -53,7 +53,8 @@ def overview(tape: Tape, coin: str, *, days: int = 90) -> Overview:
         side: tape.coverage(table, start=start, end=end)["source"].unique().sort().to_list()
         for side, table in SIDES.items()
     }
-    as_of = tape.as_of or signals.table["known_at"][-1]
+    last, now = signals.table["known_at"][-1], tape.store.clock()
+    as_of = tape.as_of or (now if now - last < DAY else last)
     return Overview(
         coin.upper(), signals.table, every, signals.source, dict(signals.scorers), networks, as_of
     )
