@@ -21,7 +21,7 @@ from crowdtape.strategy.comparison import Rules, compare
 from crowdtape.studies.rescore import rescore
 from tests.servers.nodes import nodes
 
-POSTS_BY_SCORER = {"the default scorer": 2_000_000, "DistilBERT": 1_000}
+POSTS_BY_SCORER = {"the default scorer": 1_500_000, "DistilBERT": 800}
 
 
 def races() -> Iterator[Race]:
@@ -85,7 +85,7 @@ def _comments(folder: Path, count: int) -> Store:
     real = pl.read_ndjson(DATA / "posts" / "reddit-comments-2022.ndjson.zst")["body"]
     number = pl.int_range(count)
     at = pl.from_epoch(1_650_000_000 + number).cast(TIME)
-    text = pl.lit(real).gather(number % len(real))
+    text = pl.lit(real.shuffle(seed=0)).gather(number % len(real))
     store = Store(folder)
     store.append(POSTS, pl.select(id=number, published_at=at, text=text, scorer=pl.lit("none")))
     return store

@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 from hypothesis import settings
 
+from crowdtape.cli import main
 from crowdtape.importers.importing import import_file
 from crowdtape.importers.request import ImportOptions
 from crowdtape.store.store import Store
@@ -46,6 +47,21 @@ def _never_the_users_store(tmp_path, monkeypatch):
 def store(tmp_path):
     """An empty store, which is also the one that commands use."""
     return Store(tmp_path / "store")
+
+
+@pytest.fixture
+def run(monkeypatch, capsys):
+    """Run a command, check its status, and give what it printed."""
+
+    def run(*words, status=0):
+        monkeypatch.setattr(sys, "argv", ["crowdtape", *map(str, words)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        printed = capsys.readouterr()
+        assert stop.value.code == status, printed.err
+        return printed
+
+    return run
 
 
 @pytest.fixture(scope="session")

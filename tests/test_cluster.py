@@ -3,7 +3,6 @@
 import json
 import os
 import socket
-import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
@@ -14,7 +13,6 @@ import polars as pl
 import pytest
 
 from crowdtape import cluster
-from crowdtape.cli import main
 from crowdtape.cluster import connected, shares, spread
 from crowdtape.errors import ClusterError, InputError
 from crowdtape.popularity import backtest as popularity
@@ -68,19 +66,6 @@ def on_cluster(joined, monkeypatch):
     return call
 
 
-@pytest.fixture
-def run(monkeypatch, capsys):
-    def run(*words, status=0):
-        monkeypatch.setattr(sys, "argv", ["crowdtape", *map(str, words)])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        printed = capsys.readouterr()
-        assert stop.value.code == status, printed.err
-        return printed.err if status else printed.out
-
-    return run
-
-
 @pytest.fixture(scope="module")
 def market(tmp_path_factory, add_rows):
     store = Store(tmp_path_factory.mktemp("market"))
@@ -100,15 +85,15 @@ def test_without_a_cluster_it_is_map():
 
 def test_without_the_extra_the_message_says_how_to_install_it(run, monkeypatch):
     monkeypatch.setattr(cluster, "find_spec", lambda name: None)
-    assert 'pip install ".[cluster]"' in run("rescore", "--cluster", "auto", status=2)
+    assert 'pip install ".[cluster]"' in run("rescore", "--cluster", "auto", status=2).err
 
 
 def test_a_wrong_address_is_refused_at_once(started, run):
-    assert "HOST:PORT" in run("rescore", "--cluster", "somewhere", status=2)
+    assert "HOST:PORT" in run("rescore", "--cluster", "somewhere", status=2).err
     with socket.socket() as deaf:
         deaf.bind((LOOPBACK, 0))
         nobody = f"{LOOPBACK}:{deaf.getsockname()[1]}"
-        assert "ray start --head" in run("rescore", "--cluster", nobody, status=2)
+        assert "ray start --head" in run("rescore", "--cluster", nobody, status=2).err
 
 
 def test_the_option_holds_for_the_whole_command(started, run, store, add_rows, monkeypatch):
@@ -152,7 +137,7 @@ def test_one_file_is_imported_as_on_one_machine(on_cluster, run, tmp_path, monke
     MARKET.posts[::8].write_ndjson(dump := tmp_path / "dump.jsonl")
     here = run("import", dump, "--store", tmp_path / "here", "--json")
     there = on_cluster(run, "import", dump, "--store", tmp_path / "there", "--json")
-    assert json.loads(there) == json.loads(here)
+    assert json.loads(there.out) == json.loads(here.out)
     for which in (LINKS, POSTS):
         rows = table(Store(tmp_path / "there"), which)
         assert rows.equals(table(Store(tmp_path / "here"), which))
@@ -183,7 +168,7 @@ def test_a_model_is_loaded_once_by_each_worker(on_cluster):
 def test_backtests_equal_those_of_one_machine(on_cluster, run, market, tmp_path, command):
     def backtest():
         answer = run(*command, "--store", market, "--json", "--out", tmp_path / "days.csv")
-        return json.loads(answer), (tmp_path / "days.csv").read_text()
+        return json.loads(answer.out), (tmp_path / "days.csv").read_text()
 
     here = backtest()
     assert on_cluster(backtest) == here
@@ -192,12 +177,8 @@ def test_backtests_equal_those_of_one_machine(on_cluster, run, market, tmp_path,
 
 def test_the_popularity_backtest_equals_that_of_one_machine(on_cluster):
     counts = np.random.default_rng(0).poisson(3, (200, 24)).cumsum(axis=1)
-    curves = pl.DataFrame(counts, [f"h{hour}" for hour in range(1, 25)]).with_columns(
-        id=pl.row_index().cast(str), published_at=MARKET.posts["published_at"][:200]
-    )
-    curves = parse_curves(
-        curves.with_columns(title=pl.lit("Bitcoin"), publisher=pl.lit("a.example"))
-    )
+    hours = pl.DataFrame(counts, [f"h{hour}" for hour in range(1, 25)])
+    curves = parse_curves(hours.with_row_index("id").cast(pl.String))
     job = ([(curves[:100], curves[100:150]), (curves[:150], curves[150:])], new_model, [1, 5])
     assert on_cluster(popularity.backtest, *job).equals(popularity.backtest(*job))
 

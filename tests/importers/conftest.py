@@ -1,8 +1,5 @@
-import sys
-
 import pytest
 
-from crowdtape.cli import main
 from crowdtape.importers.importing import import_file
 from crowdtape.importers.request import ImportOptions
 
@@ -39,18 +36,3 @@ def held(store):
         return rows.rows() if len(columns) > 1 else rows.to_series().to_list()
 
     return held
-
-
-@pytest.fixture
-def run(monkeypatch, capsys):
-    """Run a command, check its status, and give what it printed."""
-
-    def run(*words, status=0):
-        monkeypatch.setattr(sys, "argv", ["crowdtape", *map(str, words)])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        printed = capsys.readouterr()
-        assert stop.value.code == status, printed.err
-        return printed
-
-    return run

@@ -13,7 +13,6 @@ import polars as pl
 import pytest
 from deltalake import DeltaTable
 
-from crowdtape.cli import main
 from crowdtape.errors import InputError, StoreError
 from crowdtape.records import LEDGER, POSTS
 from crowdtape.settings import Settings
@@ -80,24 +79,16 @@ def take_over(address):
     return Store(address)
 
 
-def test_commands_answer_as_they_do_on_a_folder(address, objects, tmp_path, monkeypatch, capsys):
-    def run(*words, store):
-        monkeypatch.setattr(sys, "argv", ["crowdtape", *map(str, words), "--store", store])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        printed = capsys.readouterr()
-        assert stop.value.code == 0, printed.err
-        return printed.out
-
+def test_commands_answer_as_they_do_on_a_folder(address, objects, run, tmp_path, monkeypatch):
     def session(store):
-        run("import", "posts.csv", "--model", "vader", store=store)
-        run("import", "btc.csv", "--coin", "BTC", store=store)
-        run("rescore", "--model", "crypto", "--kind", "posts", store=store)
-        run("erase", "--author", "did:plc:author7.", store=store)
-        run("export", "posts", "--out", "posts.parquet", store=store)
-        run("export", "signals", "--coin", "BTC", "--out", "signals.parquet", store=store)
-        run("undo", "btc.csv", store=store)
-        assert json.loads(run("status", "--json", store=store))["store"] == store
+        run("import", "posts.csv", "--model", "vader", "--store", store)
+        run("import", "btc.csv", "--coin", "BTC", "--store", store)
+        run("rescore", "--model", "crypto", "--kind", "posts", "--store", store)
+        run("erase", "--author", "did:plc:author7.", "--store", store)
+        run("export", "posts", "--out", "posts.parquet", "--store", store)
+        run("export", "signals", "--coin", "BTC", "--out", "signals.parquet", "--store", store)
+        run("undo", "btc.csv", "--store", store)
+        assert json.loads(run("status", "--json", "--store", store).out)["store"] == store
         return pl.read_parquet("posts.parquet").sort("id"), pl.read_parquet("signals.parquet")
 
     monkeypatch.chdir(tmp_path)
