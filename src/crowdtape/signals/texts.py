@@ -6,6 +6,7 @@ from datetime import timedelta
 import polars as pl
 
 from crowdtape.records import DAY
+from crowdtape.signals.periods import period_known
 
 LEAST_COVERAGE = 0.9
 """The share of a period for which one source must have been listened to."""
@@ -55,8 +56,8 @@ def summarise(
     """`text_signals` with any `measures` of a period's texts."""
     published, known = pl.col("published_at"), pl.col("known_at")
     moved = pl.lit(not late) & (known - published == DAY)
-    period = pl.when(moved).then(known - timedelta(microseconds=1)).otherwise(published)
-    texts = texts.with_columns(period_start=period.dt.truncate(span), moved=moved)
+    period = pl.when(moved).then(period_known(span)).otherwise(published.dt.truncate(span))
+    texts = texts.with_columns(period_start=period, moved=moved)
     if not late:
         texts = texts.filter(known <= pl.col("period_start") + span)
     counted = (

@@ -31,7 +31,7 @@ class Attention:
 
 def attention(tape: Tape) -> Attention:
     """Compare each network only with its own past, so that a new or dead one is no spike."""
-    end = tape.as_of or tape.store.clock()
+    end = tape.now
     start = end - DAYS_COMPARED * DAY - HOUR
     heard = _hours_heard(tape.coverage(POSTS, start=start, end=end), end)
     if heard.is_empty():

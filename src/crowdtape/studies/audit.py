@@ -3,7 +3,7 @@
 import runpy
 import sys
 from collections.abc import Callable, Sequence
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,7 @@ from crowdtape.importers.stamps import StampReader
 from crowdtape.importers.tables import read_whole
 from crowdtape.importers.values import NumberReader, is_blank, numbers
 from crowdtape.records import DAY, PRICES
+from crowdtape.signals.periods import period_known
 from crowdtape.strategy.comparison import Rules, compare
 from crowdtape.strategy.given import trade_as_given
 from crowdtape.strategy.lookahead import LookAhead, check_lookahead
@@ -163,6 +164,6 @@ def _by_day(signal: pl.DataFrame) -> pl.DataFrame:
     if signal.is_empty():
         raise NotEnoughDataError("The signal has no values. Name their column with --value.")
     known_at = pl.col("known_at").dt.convert_time_zone("UTC").dt.cast_time_unit("us")
-    day = (known_at - timedelta(microseconds=1)).dt.truncate(DAY)
-    days = signal.sort("known_at", maintain_order=True).group_by(period_start=day)
+    signal = signal.with_columns(known_at).sort("known_at", maintain_order=True)
+    days = signal.group_by(period_start=period_known(DAY))
     return days.agg(values.drop_nulls().last().name.prefix("signal_")).sort("period_start")

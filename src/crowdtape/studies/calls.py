@@ -81,7 +81,7 @@ def today(
     walk, basis = _walk(tape, coin, find_model(model, features), inputs, None, None, progress)
     row = np.flatnonzero(_called(walk, basis, None, None))[-1]
     made = walk.table(balanced=balanced).row(int(row), named=True)
-    day, now = made["day"], (tape.as_of or tape.store.clock()).date()
+    day, now = made["day"], tape.now.date()
     before = walk.between(day - USUAL_DAYS * DAY, day - DAY) & (walk.days.labels != UNKNOWN)
     plain = to_chances(to_odds(walk.chances) - walk.pull.total)
     posts = walk.weighed(day)

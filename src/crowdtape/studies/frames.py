@@ -111,7 +111,7 @@ def overview(
     shares = _counts(posts, frames).with_columns(share=pl.col("size") / pl.col("posts"))
     return Overview(
         kind=frames.kind,
-        as_of=tape.as_of or min(filter(None, (_now(tape), closed))),
+        as_of=tape.as_of or min(filter(None, (tape.now, closed))),
         simulated=tape.simulated,
         notes=[*frames.notes, *_sampling(posts)],
         start=start,
@@ -156,7 +156,7 @@ def compare(
     ]
     return Comparison(
         kind=frames.kind,
-        as_of=_now(tape),
+        as_of=tape.now,
         simulated=tape.simulated,
         notes=[*frames.notes, *_sampling(pl.concat([old, new])), *_other_crowds(old, new)],
         before=before,
@@ -210,7 +210,7 @@ def momentum(
         rows.append((frame_id, name, *means, momentum_p_value(shares.to_numpy(), kinds.to_numpy())))
     return Momentum(
         kind=frames.kind,
-        as_of=_now(tape),
+        as_of=tape.now,
         simulated=tape.simulated,
         notes=[*frames.notes, *_sampling(posts)],
         source=market,
@@ -296,7 +296,3 @@ def _other_crowds(old: pl.DataFrame, new: pl.DataFrame) -> list[str]:
     )
     note = f"Most posts are from {one} before and {other} after, so the crowds differ, too."
     return [note] if one != other else []
-
-
-def _now(tape: Tape) -> datetime:
-    return tape.as_of or tape.store.clock()

@@ -87,7 +87,7 @@ def _assigned(tape: Tape, posts: pl.DataFrame, stability: float | None) -> Fitte
     table = table.with_columns(pl.Series("coherence", map(scores.get, table["id"]), pl.Float64))
     return Fitted(
         kind=frames.kind,
-        as_of=tape.as_of or tape.store.clock(),
+        as_of=tape.now,
         simulated=tape.simulated,
         notes=frames.notes,
         posts=posts.select(
@@ -153,7 +153,7 @@ def inspect(tape: Tape, *, scope: Scope = ALL) -> Inspection:
     places = _sample(places, MAPPED_POSTS)
     return Inspection(
         kind=frames.kind,
-        as_of=tape.as_of or tape.store.clock(),
+        as_of=tape.now,
         simulated=tape.simulated,
         notes=frames.notes,
         frames=table.join(topics, "frame", maintain_order="left")

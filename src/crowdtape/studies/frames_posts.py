@@ -7,10 +7,10 @@ import polars as pl
 
 from crowdtape.errors import NotEnoughDataError
 from crowdtape.records import DAY, POSTS
+from crowdtape.signals.periods import busy_days
 from crowdtape.studies.signals import day_bounds
 from crowdtape.studies.tape import Tape
 
-BUSY_SHARE = 0.25
 LEAST_SAMPLED = 25
 """However many periods there are, each keeps about this many posts."""
 
@@ -56,7 +56,7 @@ class Scope:
 
         While posts are coming in they end today. An archive ends before its last stragglers.
         """
-        now = tape.as_of or tape.store.clock()
+        now = tape.now
         end = self.end or self._last_day(tape.at(now), now.date())
         if self.start:
             return self.start, max(self.start, end) if self.end is None else end
@@ -67,9 +67,7 @@ class Scope:
         since = max(today - DAY, self.start or date.min)
         if replace(self, start=since)._scan(tape).select("published_at").head(1).collect().height:
             return today
-        days, count = self._days(tape).tail(30), pl.col("len")
-        busy = days.filter(count >= BUSY_SHARE * count.quantile(0.85, "higher"))
-        last: date = busy["day"][-1]
+        last: date = busy_days(self._days(tape))[-1]
         return last
 
     def _days(self, tape: Tape) -> pl.DataFrame:

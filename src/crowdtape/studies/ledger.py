@@ -62,7 +62,7 @@ class TrackRecord:
 
 def track_record(tape: Tape, *, family: str | None = None, days: int | None = None) -> TrackRecord:
     """The record of all forecasts, or of those made in the last `days`."""
-    start = (tape.as_of or tape.store.clock()) - timedelta(days=days) if days else None
+    start = tape.now - timedelta(days=days) if days else None
     return TrackRecord(entries(tape, family=family, start=start))
 
 
@@ -97,7 +97,7 @@ def recorded(tape: Tape, family: str, *, subject: str | None = None) -> pl.DataF
 
     Where this is empty, an as-of view has to reconstruct its forecast.
     """
-    now = tape.as_of or tape.store.clock()
+    now = tape.now
     ahead = entries(tape, family=family, start=now - 2 * DAY).filter(pl.col("due_at") > now)
     ahead = ahead.filter(subject=subject) if subject else ahead
     return ahead.unique("subject", keep="last", maintain_order=True)

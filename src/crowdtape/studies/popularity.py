@@ -70,9 +70,9 @@ def history(source: Source) -> pl.DataFrame:
     """The curves whose 24 hours are finished and cross no outage, oldest first."""
     if not isinstance(source, Tape):
         return read_curves(source).drop_nulls("h24")
-    linked = linked_articles(source.at(_now(source)))
+    linked = linked_articles(source.at(_reached(source)))
     curves = mention_curves(linked.articles, linked.mentions, linked.coverage)
-    return finished(curves.filter(IS_NEW), _now(source))
+    return finished(curves.filter(IS_NEW), _reached(source))
 
 
 def train(source: Source, *, model: str | None = None, path: Path | None = None) -> Trained:
@@ -93,7 +93,7 @@ def train(source: Source, *, model: str | None = None, path: Path | None = None)
         save_model(fitted, path)
         return Trained(path, curves.height)
     assert isinstance(source, Tape)
-    return Trained(keep_model(source.store, name, fitted, until=_now(source)), curves.height)
+    return Trained(keep_model(source.store, name, fitted, until=_reached(source)), curves.height)
 
 
 def predict(source: Source, *, model: str | None = None) -> pl.DataFrame:
@@ -192,5 +192,6 @@ def _splits(source: Source, start: date | None) -> list[testing.Split]:
     return list(testing.file_splits(read_curves(source)))
 
 
-def _now(tape: Tape) -> datetime:
-    return min(filter(None, (tape.as_of, tape.store.clock()))).replace(microsecond=0)
+def _reached(tape: Tape) -> datetime:
+    """The tape's moment to the second, or the present if that moment is still to come."""
+    return min(tape.now, tape.store.clock()).replace(microsecond=0)

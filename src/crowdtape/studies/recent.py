@@ -18,6 +18,7 @@ from crowdtape.popularity.forecast import Model
 from crowdtape.popularity.models import DEFAULT_MODEL, WITH_PRIOR, new_model
 from crowdtape.popularity.saving import is_model_file, load_model, model_json
 from crowdtape.records import DAY, LINKS
+from crowdtape.signals.periods import busy_days
 from crowdtape.store.store import Store
 from crowdtape.studies.articles import linked_articles
 from crowdtape.studies.tape import Tape
@@ -26,7 +27,6 @@ WINDOW = 8 * DAY
 """The day on show, and a week to learn from."""
 MOST_CURVES = 3000
 FOLDER = "models/popularity"
-BUSY_SHARE = 0.25
 
 
 @dataclass(frozen=True)
@@ -56,18 +56,13 @@ def recent(tape: Tape, *, model: str | None = None) -> Recent:
 
 
 def opening_moment(tape: Tape) -> datetime:
-    """Now, unless mentions stopped over a day ago: then the end of the last day busy with them.
-
-    Among the last 30 days with links, a busy one has at least a quarter of their 85th percentile,
-    so that neither stragglers nor one spike decide.
-    """
+    """Now, unless mentions stopped over a day ago: then the end of their last busy day."""
     now = tape.store.clock()
     if tape.at(now).scan(LINKS, start=now - LIFE).head(1).collect().height:
         return now
     links = tape.at(now).scan(LINKS).select(day=pl.col("published_at").dt.truncate("1d"))
-    days = links.group_by("day").len().sort("day").tail(30).collect(engine="streaming")
-    busy = days.filter(pl.col("len") >= BUSY_SHARE * pl.col("len").quantile(0.85, "higher"))
-    return busy["day"][-1] + DAY if busy.height else now
+    busy = busy_days(links.group_by("day").len().sort("day").collect(engine="streaming"))
+    return busy[-1] + DAY if busy.len() else now
 
 
 def keep_model(

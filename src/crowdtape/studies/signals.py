@@ -8,6 +8,7 @@ import polars as pl
 
 from crowdtape.errors import InputError, NotEnoughDataError
 from crowdtape.records import ARTICLES, DAY, POSTS, TIME
+from crowdtape.signals.periods import period_known
 from crowdtape.signals.prices import length, price_signals, repair
 from crowdtape.signals.texts import MEASURES, text_signals
 from crowdtape.studies.frames_signals import frame_signals
@@ -140,7 +141,7 @@ def _assemble(
         if scoring and part.height:
             scorers[side] = scoring.model
     table_ = _side_by_side([*parts, *_series(tape, span)], span)
-    table_ = table_.filter(pl.col("period_start") + span <= (tape.as_of or tape.store.clock()))
+    table_ = table_.filter(pl.col("period_start") + span <= tape.now)
     table_ = table_.filter(pl.col("period_start") >= first) if first else table_
     table_ = table_.filter(pl.col("period_start") <= last) if last else table_
     return Signals(table_, candles, market, scorers)
@@ -148,10 +149,9 @@ def _assemble(
 
 def _series(tape: Tape, span: timedelta) -> list[pl.DataFrame]:
     """Each series' last value in each period by whose end it had become known."""
-    period = (pl.col("known_at") - timedelta(microseconds=1)).dt.truncate(span)
     return [
         rows.sort("known_at", "published_at")
-        .group_by(period_start=period)
+        .group_by(period_start=period_known(span))
         .agg(pl.col("known_at").last(), pl.col("value").last().alias(f"series_{name}"))
         for (name,), rows in tape.series().group_by("name", maintain_order=True)
     ]

@@ -46,7 +46,7 @@ class Status:
 
 def status(tape: Tape) -> Status:
     """Each source's freshness, rate, last error and gaps. Empty if nothing has ever run."""
-    now = tape.as_of or tape.store.clock()
+    now = tape.now
     last = min(tape.store.extent(HEALTH).last or now, now)
     beats = tape.scan(HEALTH, start=last - DAY).sort("known_at").collect()
     sources = _judged(_latest(beats, now), now)

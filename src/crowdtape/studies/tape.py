@@ -52,6 +52,11 @@ class Tape:
         return replace(self, as_of=None if as_of is None else moment(as_of))
 
     @property
+    def now(self) -> datetime:
+        """The moment that a study speaks of: `as_of`, else the present."""
+        return self.as_of or self.store.clock()
+
+    @property
     def simulated(self) -> bool:
         """Whether the store holds made-up data, which must be labelled wherever it shows."""
         return self.store.get(SIMULATED) is not None
