@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 import polars as pl
 
 from crowdtape.errors import InputError
+from crowdtape.views.simulated import WARNING
 
 if TYPE_CHECKING:
     import plotly.graph_objects as go
 
 T = TypeVar("T")
 ROWS_SHOWN = 20
-SIMULATED = "Simulated data: this is no evidence about any real market."
 
 
 class Result(Generic[T]):
@@ -57,4 +57,4 @@ class Result(Generic[T]):
     def _remarks(self) -> list[str]:
         notes = getattr(getattr(self.found, "basis", self.found), "notes", ())
         verdict = [self.verdict.sentence] if hasattr(self.found, "verdict") else []
-        return [SIMULATED] * self.simulated + [*notes, *verdict]
+        return [WARNING] * self.simulated + [*notes, *verdict]

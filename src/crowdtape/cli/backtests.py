@@ -5,11 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from crowdtape.cli.output import plain, print_json, print_table, say, write_table
+from crowdtape.cli.output import percentages, plain, print_json, print_table, say, write
+from crowdtape.views.simulated import WARNING
 
 if TYPE_CHECKING:
-    import polars as pl
-
     from crowdtape.studies.strategy import StrategyBacktest
 
 Fee = Annotated[
@@ -30,7 +29,6 @@ Details = Annotated[bool, Option("--details", help="Also show each feature's tes
 
 PARTS = ("source", "scorers", "text_columns", "simulated", "model", "costs", "unscored_days")
 TABLES = ("summary", "folds", "correlation", "transforms", "verdict")
-SIMULATED = "SIMULATED DATA: this is no evidence about any real market."
 
 
 def show(
@@ -50,11 +48,6 @@ def show(
         print_json(days | {name: getattr(result, name) for name in PARTS + TABLES})
     else:
         _print(result, details)
-
-
-def write(table: "pl.DataFrame", out: Path, *, simulated: bool) -> None:
-    write_table(table.with_columns(simulated=True) if simulated else table, out)
-    say(f"Wrote {out}.")
 
 
 def _print(result: "StrategyBacktest", details: bool) -> None:
@@ -80,7 +73,7 @@ def _heading(result: "StrategyBacktest") -> list[str]:
     ]
     costs = result.costs
     return [
-        *([SIMULATED] if result.simulated else []),
+        *([WARNING] if result.simulated else []),
         f"{result.source}, {result.days[0]} to {result.days[-1]}. Strategy: {result.model}.",
         f"Each trade pays {costs.fee_bps:g} bps in fees and {costs.slippage_bps:g} in slippage.",
         *([f"Text: {', '.join(sources)}."] if sources else []),
@@ -108,15 +101,3 @@ def _remarks(result: "StrategyBacktest") -> list[str]:
             f"{1 - evidence.level:.0%} interval {low:+.3%} to {high:+.3%}."
         )
     return remarks
-
-
-def percentages(table: "pl.DataFrame", *, but: tuple[str, ...] = ()) -> "pl.DataFrame":
-    import polars as pl
-
-    def written(column: pl.Series) -> pl.Series:
-        cells = ["–" if share is None else f"{share:,.1%}" for share in column]
-        width = max(map(len, [column.name, *cells]))
-        return pl.Series(column.name, [cell.rjust(width) for cell in cells])
-
-    shares = (column for column in table if column.dtype.is_float() and column.name not in but)
-    return table.with_columns(map(written, shares))

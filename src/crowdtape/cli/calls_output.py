@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from crowdtape.cli.backtests import SIMULATED, percentages
-from crowdtape.cli.output import plain, print_table
+from crowdtape.cli.output import percentages, plain, print_table
+from crowdtape.views.simulated import WARNING
 
 if TYPE_CHECKING:
     from crowdtape.studies.calls import Backtest, Call
@@ -92,4 +92,4 @@ def _scores(result: "Backtest", title: str) -> None:
 
 def _heading(title: str, basis: "Basis", *notes: str) -> None:
     data = f"Prices: {basis.source}. A move is {100 * basis.threshold:g}% or more, close to close."
-    print(plain("\n".join([*[SIMULATED] * basis.simulated, title, data, *notes])), end="\n\n")
+    print(plain("\n".join([*[WARNING] * basis.simulated, title, data, *notes])), end="\n\n")

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from crowdtape.cli.backtests import SIMULATED, write
-from crowdtape.cli.output import plain, print_json, print_table, say
+from crowdtape.cli.output import plain, print_json, print_table, say, write
+from crowdtape.views.simulated import WARNING
 
 if TYPE_CHECKING:
     import polars as pl
@@ -91,7 +91,7 @@ def _write(result: "About", table: "pl.DataFrame", out: Path | None, chart: Path
 
 
 def _heading(result: "About", *lines: str) -> None:
-    print(plain("\n".join([*[SIMULATED] * result.simulated, *lines, *result.notes])), end="\n\n")
+    print(plain("\n".join([*[WARNING] * result.simulated, *lines, *result.notes])), end="\n\n")
 
 
 def _frames(frames: "pl.DataFrame") -> None:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from crowdtape.errors import InputError
 from crowdtape.views.json import to_json
+from crowdtape.views.simulated import flagged
 
 if TYPE_CHECKING:
     import polars as pl
@@ -71,6 +72,25 @@ def write_table(frame: "pl.DataFrame | pl.LazyFrame", path: Path) -> None:
     finally:
         if draft.exists():
             draft.unlink()
+
+
+def write(table: "pl.DataFrame", out: Path, *, simulated: bool) -> None:
+    """Write the file of `--out`, and say so."""
+    write_table(flagged(table, simulated), out)
+    say(f"Wrote {out}.")
+
+
+def percentages(table: "pl.DataFrame", *, but: tuple[str, ...] = ()) -> "pl.DataFrame":
+    """`table` with its floats written as percentages, `but` those columns."""
+    import polars as pl
+
+    def written(column: pl.Series) -> pl.Series:
+        cells = ["–" if share is None else f"{share:,.1%}" for share in column]
+        width = max(map(len, [column.name, *cells]))
+        return pl.Series(column.name, [cell.rjust(width) for cell in cells])
+
+    shares = (column for column in table if column.dtype.is_float() and column.name not in but)
+    return table.with_columns(map(written, shares))
 
 
 def _for_spreadsheets(rows: "pl.LazyFrame") -> "pl.LazyFrame":

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from crowdtape.cli.backtests import SIMULATED
 from crowdtape.cli.output import plain, print_table, say
+from crowdtape.views.simulated import WARNING
 
 if TYPE_CHECKING:
     import polars as pl
@@ -87,7 +87,7 @@ def _heading(title: str, basis: "Basis") -> None:
         for name in basis.text
     ]
     data = f"Prices: {basis.source}. Text: {', '.join(sources) or 'none'}."
-    lines = [*[SIMULATED] * basis.simulated, title, data, *basis.notes]
+    lines = [*[WARNING] * basis.simulated, title, data, *basis.notes]
     print(plain("\n".join(lines)), end="\n\n")
 
 

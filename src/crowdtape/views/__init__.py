@@ -1,1 +1,1 @@
-"""Results as charts."""
+"""Results as charts, HTML and JSON."""

@@ -7,8 +7,8 @@ import polars as pl
 
 from crowdtape.studies.calls import Backtest
 from crowdtape.studies.calls_thesis import Explanation
+from crowdtape.views.simulated import LABEL, titled
 from crowdtape.views.theme import BLUE, GREEN, GREY, RED, faded, figure
-from crowdtape.views.volatility import SIMULATED
 
 
 def chances_chart(result: Backtest) -> go.Figure:
@@ -18,7 +18,7 @@ def chances_chart(result: Backtest) -> go.Figure:
     chart = figure(
         height=380,
         hovermode="x unified",
-        xaxis={"title": SIMULATED.strip() if result.basis.simulated else None},
+        xaxis={"title": LABEL if result.basis.simulated else None},
         yaxis={"title": f"Chance of a {size} move", "tickformat": ".0%", "rangemode": "tozero"},
     )
 
@@ -38,7 +38,7 @@ def explanation_chart(result: Explanation) -> go.Figure:
     """Feature relevance, and below it each topic's share by class, with two standard errors."""
     title = html.escape(f"What {result.basis.coin} posts held before each kind of day")
     chart = figure(
-        title=title + SIMULATED * result.basis.simulated,
+        title=titled(title, result.basis.simulated),
         height=320 + 80 * result.topics["topic"].n_unique(),
         legend={"y": 0.55},
         xaxis={"title": "Share of the forest's fit", "tickformat": ".0%"},

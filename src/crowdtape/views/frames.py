@@ -13,6 +13,7 @@ from crowdtape.frames.guided import NONE
 from crowdtape.signals.moves import MOVES
 from crowdtape.studies.frames import About, Comparison, Momentum, Overview
 from crowdtape.studies.frames_fit import Inspection
+from crowdtape.views.simulated import titled
 from crowdtape.views.theme import BLUE, COLOURS, GREEN, GREY, RED, faded, figure
 
 PERIODS = {"1d": "day", "1w": "week", "1mo": "month"}
@@ -133,7 +134,7 @@ def _grouped(
 
 
 def _title(result: About, title: str) -> str:
-    return f"SIMULATED DATA. {title}" if result.simulated else title
+    return titled(title, result.simulated)
 
 
 def _text(text: str) -> str:

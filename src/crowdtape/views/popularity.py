@@ -11,6 +11,7 @@ import polars as pl
 from crowdtape.popularity.exploration import Exploration
 from crowdtape.studies.popularity import Comparison
 from crowdtape.studies.stories import TopStories
+from crowdtape.views.simulated import titled
 from crowdtape.views.theme import BLUE, COLOURS, ORANGE, faded, figure
 
 AGE_AXIS = {"title": "Hours since publication", "range": [0, 24.2], "dtick": 3}
@@ -30,7 +31,7 @@ def curves_chart(result: TopStories, *, limit: int = 5) -> go.Figure:
     Every curve has its 80% band, and the first its 95% band too.
     """
     chart = figure(
-        title=_title("Mentions so far and forecast, with 80% bands", result.simulated),
+        title=titled("Mentions so far and forecast, with 80% bands", result.simulated),
         xaxis=AGE_AXIS,
         yaxis={"title": "Mentions", "rangemode": "tozero"},
         legend=BELOW | {"orientation": "v"},
@@ -52,7 +53,7 @@ def comparison_chart(result: Comparison) -> go.Figure:
         f"NDCG of the top {result.k}",
         "Log error, all articles",
     ]
-    chart = figure(title=_title("Popularity models by start hour", result.simulated), legend=BELOW)
+    chart = figure(title=titled("Popularity models by start hour", result.simulated), legend=BELOW)
     chart.set_subplots(cols=3, subplot_titles=titles, horizontal_spacing=0.06)
     models = result.table.partition_by("model")
     for index, (rows, colour) in enumerate(zip(models, cycle(COLOURS))):
@@ -69,7 +70,7 @@ def comparison_chart(result: Comparison) -> go.Figure:
 def exploration_chart(result: Exploration, *, simulated: bool = False) -> go.Figure:
     """The share of mentions by age, and the mentions by weekday, publisher and coin."""
     titles = ["Share of the first day's mentions, by hour", "Mentions an article, by weekday"]
-    chart = figure(title=_title("Where attention goes", simulated), legend=BELOW, margin={"t": 80})
+    chart = figure(title=titled("Where attention goes", simulated), legend=BELOW, margin={"t": 80})
     chart.set_subplots(2, 2, subplot_titles=[*titles, "Mentions by publisher", "Mentions by coin"])
     for column, name, colour in (
         ("share", "All mentions", BLUE),
@@ -126,7 +127,3 @@ def _range(rows: pl.DataFrame, metric: str) -> dict[str, Any] | None:
         return None
     above, below = rows[f"{metric}_high"] - rows[metric], rows[metric] - rows[f"{metric}_low"]
     return {"array": above.to_list(), "arrayminus": below.to_list(), "thickness": 1, "width": 0}
-
-
-def _title(text: str, simulated: bool) -> str:
-    return f"{text} (simulated data)" if simulated else text

@@ -11,6 +11,7 @@ import plotly.graph_objects as go
 from crowdtape.strategy.accounting import Ledger
 from crowdtape.strategy.results import BUY_AND_HOLD
 from crowdtape.studies.strategy import StrategyBacktest
+from crowdtape.views.simulated import titled
 from crowdtape.views.theme import BLUE, GREEN, GREY, ORANGE, faded, figure
 
 COLOURS = {"both": BLUE, "signal": BLUE, "indicators": ORANGE, "text": GREEN, BUY_AND_HOLD: GREY}
@@ -18,9 +19,8 @@ COLOURS = {"both": BLUE, "signal": BLUE, "indicators": ORANGE, "text": GREEN, BU
 
 def equity_chart(result: StrategyBacktest) -> go.Figure:
     """Each strategy after costs, over the range that its placebos reached, and its drawdown."""
-    label = "SIMULATED DATA. " if result.simulated else ""
     chart = figure(
-        title=html.escape(f"{label}Strategies after costs: {result.source}"),
+        title=html.escape(titled(f"Strategies after costs: {result.source}", result.simulated)),
         margin={"t": 72},
         hovermode="x unified",
         xaxis={"anchor": "y2"},

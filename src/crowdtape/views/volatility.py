@@ -7,10 +7,10 @@ import plotly.graph_objects as go
 import polars as pl
 
 from crowdtape.studies.volatility import Backtest, Explanation
+from crowdtape.views.simulated import LABEL, titled
 from crowdtape.views.theme import BLUE, GREY, RED, faded, figure
 from crowdtape.volatility.risk import annualised
 
-SIMULATED = " (simulated data)"
 MOST_FEATURES = 15
 
 
@@ -22,7 +22,7 @@ def backtest_chart(result: Backtest) -> go.Figure:
     chart = figure(
         height=560,
         hovermode="x unified",
-        xaxis={"anchor": "y2", "title": SIMULATED.strip() if result.basis.simulated else None},
+        xaxis={"anchor": "y2", "title": LABEL if result.basis.simulated else None},
         yaxis={"domain": [0.42, 1], "title": "Annualised volatility", "tickformat": ".0%"},
         yaxis2={
             "domain": [0, 0.36],
@@ -58,7 +58,7 @@ def shap_chart(result: Explanation) -> go.Figure:
     jitter = np.random.default_rng(0).normal(0, 0.11, dots.height).clip(-0.4, 0.4)
     title = html.escape(f"What moved the {result.model} forecasts for {result.basis.coin}")
     chart = figure(
-        title=title + SIMULATED * result.basis.simulated,
+        title=titled(title, result.basis.simulated),
         height=160 + 42 * len(names),
         xaxis={"title": f"SHAP value, in {result.unit}"},
         yaxis={

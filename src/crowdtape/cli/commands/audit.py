@@ -23,6 +23,7 @@ from crowdtape.cli.options import (
     open_tape,
 )
 from crowdtape.cli.output import print_json, print_table, say
+from crowdtape.views.simulated import WARNING
 
 app = typer.Typer(help="Test your own signal for an edge, or your own features for look-ahead.")
 
@@ -98,7 +99,7 @@ def features(
 
     tape = open_tape(store, as_of)
     if tape.simulated:
-        say(backtests.SIMULATED)
+        say(WARNING)
     with redirect_stdout(sys.stderr):  # What the user's code prints is not our result.
         result = audit_features(
             tape,

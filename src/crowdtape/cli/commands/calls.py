@@ -7,10 +7,10 @@ import typer
 from typer import Option
 
 from crowdtape.cli import calls_output as show
-from crowdtape.cli.backtests import Fee, Slippage, Variants, write
+from crowdtape.cli.backtests import Fee, Slippage, Variants
 from crowdtape.cli.calls_options import shown_by
 from crowdtape.cli.options import Cluster, End, Out, Start
-from crowdtape.cli.output import say
+from crowdtape.cli.output import say, write
 
 app = typer.Typer(help="Call each day a buy, hold or sell, and test whether posts help to tell.")
 

@@ -20,6 +20,7 @@ from crowdtape.cli.options import (
 )
 from crowdtape.cli.output import print_json, print_table, say, write_table
 from crowdtape.errors import NotEnoughDataError
+from crowdtape.views.simulated import flagged
 
 if TYPE_CHECKING:
     import polars as pl
@@ -146,19 +147,16 @@ def rejects(out: Out = None, store: Store = None, json: Json = False) -> None:
 
 
 def _give(tape: "Tape", rows: "pl.DataFrame | pl.LazyFrame", out: Path | None, json: bool) -> None:
-    import polars as pl
-
     if not tape.store.exists:
         raise NotEnoughDataError(
             f"There is no store at {tape.store.root}. Check --store, or run `crowdtape import`."
         )
-    if tape.simulated:
-        rows = rows.with_columns(simulated=pl.lit(True))
+    rows = flagged(rows.lazy(), tape.simulated)
     if out:
         write_table(rows, out)
         say(f"Wrote {out}.")
     elif json:
-        print_json(rows.lazy().collect())
+        print_json(rows.collect())
     else:
-        print_table(rows.lazy().head(ROWS_SHOWN).collect())
+        print_table(rows.head(ROWS_SHOWN).collect())
         say(f"At most {ROWS_SHOWN} rows are shown. Write them all with --out FILE.")

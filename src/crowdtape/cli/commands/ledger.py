@@ -8,6 +8,7 @@ from typer import Option
 from crowdtape.cli.options import AsOf, Json, Out, Store, open_tape
 from crowdtape.cli.output import print_json, print_table, say, write_table
 from crowdtape.errors import choose
+from crowdtape.views.simulated import WARNING
 
 if TYPE_CHECKING:
     from crowdtape.studies.ledger import TrackRecord
@@ -39,7 +40,7 @@ def ledger(
     if family:
         choose(LOSSES, family, what="family of forecasts")
     if tape.simulated:
-        say("This store holds simulated data, which says nothing of accuracy.")
+        say(WARNING)
     record = track_record(tape, family=family, days=days)
     if out:
         write_table(record.entries, out)

@@ -9,6 +9,7 @@ from typer import Option
 from crowdtape.cli.options import AsOf, Cluster, Json, Model, Out, Start, Store, open_tape
 from crowdtape.cli.output import print_json, print_table, say, write_table
 from crowdtape.errors import InputError
+from crowdtape.views.simulated import flagged
 
 if TYPE_CHECKING:
     import polars as pl
@@ -171,7 +172,7 @@ def _hours(text: str) -> list[float]:
 def _labelled(table: "pl.DataFrame", source: "Source") -> "pl.DataFrame":
     from crowdtape.studies.popularity import is_simulated
 
-    return table.with_columns(simulated=True) if is_simulated(source) else table
+    return flagged(table, is_simulated(source))
 
 
 def _print(table: "pl.DataFrame", json: bool) -> None:

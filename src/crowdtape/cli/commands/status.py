@@ -7,6 +7,7 @@ from typer import Option
 
 from crowdtape.cli.options import AsOf, Json, SettingsFile, Store, open_tape
 from crowdtape.cli.output import plain, print_json, print_table
+from crowdtape.views.simulated import titled
 
 if TYPE_CHECKING:
     from crowdtape.studies.status import Status
@@ -38,7 +39,7 @@ def status(
         about = {"store": tape.store.root, "simulated": tape.simulated, "running": health.running}
         print_json(about | vars(health) | {"tables": tables, "markets": candles})
     else:
-        print(plain(f"Store: {tape.store.root}") + (" (SIMULATED data)" if tape.simulated else ""))
+        print(plain(titled(f"Store: {tape.store.root}", tape.simulated)))
         if tables.is_empty():
             print("It is empty. Fill it with `crowdtape run` or `crowdtape import FILE`.")
         else:

@@ -20,7 +20,8 @@ from crowdtape.cli.options import (
     Venue,
     open_tape,
 )
-from crowdtape.cli.output import print_json, print_table, say
+from crowdtape.cli.output import print_json, print_table, say, write
+from crowdtape.views.simulated import WARNING
 
 app = typer.Typer(help="Backtest trading on indicators and text. No orders are placed.")
 Model = Annotated[str, Option(help="both, indicators, text or buy-and-hold.")]
@@ -106,9 +107,9 @@ def export(
         venue=venue,
         interval=interval,
     )
-    say(f"Using {found.source}. {backtests.SIMULATED if found.simulated else ''}".strip())
+    say(f"Using {found.source}. {WARNING if found.simulated else ''}".strip())
     if out:
-        backtests.write(found.table, out, simulated=found.simulated)
+        write(found.table, out, simulated=found.simulated)
     if json:
         print_json(found)
     elif not out:

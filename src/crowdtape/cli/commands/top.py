@@ -8,6 +8,7 @@ from typer import Option
 
 from crowdtape.cli.options import AsOf, Json, Model, Out, Store, open_tape
 from crowdtape.cli.output import print_json, print_table, say, write_table
+from crowdtape.views.simulated import flagged, titled
 
 if TYPE_CHECKING:
     import polars as pl
@@ -31,13 +32,11 @@ def top(
     json: Json = False,
 ) -> None:
     """Rank the stories of the last 24 hours, by their mentions now or by the forecast."""
-    import polars as pl
-
     from crowdtape.studies.stories import top_stories
 
     tape = open_tape(store, as_of)
     result = top_stories(tape, by=by, coin=coin, publisher=publisher, limit=limit, model=model)
-    table = result.table.with_columns(simulated=pl.lit(True)) if result.simulated else result.table
+    table = flagged(result.table, result.simulated)
     if out:
         write_table(table, out)
     if chart:
@@ -57,8 +56,7 @@ def _show(result: "TopStories") -> None:
     if result.table.is_empty():
         say(f"No story in {day}. Import posts with links, or change --as-of or the filters.")
         return
-    label = " (simulated data)" if result.simulated else ""
-    print_table(_for_people(result.table), title=f"Top stories of {day}{label}")
+    print_table(_for_people(result.table), title=titled(f"Top stories of {day}", result.simulated))
     say(f"Forecasts are of raw mentions at 24 hours, with 80% intervals. Model: {result.model}.")
     if result.table["timed_from_mention"].any():
         say("~ Timed from the first mention, because the page is not known.")

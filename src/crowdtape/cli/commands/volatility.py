@@ -7,7 +7,7 @@ import typer
 from typer import Option
 
 from crowdtape.cli import volatility_output as show
-from crowdtape.cli.backtests import Variants, write
+from crowdtape.cli.backtests import Variants
 from crowdtape.cli.options import (
     AsOf,
     Cluster,
@@ -21,7 +21,7 @@ from crowdtape.cli.options import (
     Venue,
     open_tape,
 )
-from crowdtape.cli.output import print_json, say
+from crowdtape.cli.output import print_json, say, write
 
 app = typer.Typer(help="Forecast how far a coin will move, and test whether text helps to tell.")
 
