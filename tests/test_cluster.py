@@ -84,7 +84,7 @@ def test_without_a_cluster_it_is_map():
 
 
 def test_without_the_extra_the_message_says_how_to_install_it(run, monkeypatch):
-    monkeypatch.setattr(cluster, "find_spec", lambda name: None)
+    monkeypatch.setattr("crowdtape.errors.find_spec", lambda name: None)
     assert 'pip install ".[cluster]"' in run("rescore", "--cluster", "auto", status=2).err
 
 

@@ -13,12 +13,11 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from importlib.metadata import version
-from importlib.util import find_spec
 from itertools import islice
 from operator import length_hint
 from typing import Any, TypeVar
 
-from crowdtape.errors import ClusterError, CrowdtapeError, InputError
+from crowdtape.errors import ClusterError, CrowdtapeError, InputError, require
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -41,10 +40,7 @@ def connected(address: str) -> Iterator[None]:
     This machine must be one of its nodes. "auto" names the cluster that was last started here.
     """
     global _address
-    if not find_spec("ray"):
-        raise InputError(
-            '''A cluster needs Ray. In crowdtape's folder, run: pip install ".[cluster]"'''
-        )
+    require("ray", extra="cluster", by="A cluster")
     import ray
 
     try:

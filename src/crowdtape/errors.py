@@ -1,9 +1,11 @@
 """Faults that the user can put right. Each message names the cause and the remedy."""
 
 from collections.abc import Mapping
+from importlib.util import find_spec
 from typing import TypeVar
 
 T = TypeVar("T")
+LIBRARIES = {"torch": "PyTorch", "transformers": "transformers", "ray": "Ray"}
 
 
 class CrowdtapeError(Exception):
@@ -31,3 +33,12 @@ def choose(table: Mapping[str, T], name: str, *, what: str) -> T:
     if name not in table:
         raise InputError(f"There is no {what} named {name!r}. Choose from: {', '.join(table)}.")
     return table[name]
+
+
+def require(*modules: str, extra: str, by: str) -> None:
+    """Unless `modules` are installed, give the command that installs the `extra` that has them."""
+    if missing := [LIBRARIES[module] for module in modules if not find_spec(module)]:
+        raise InputError(
+            f"{by} needs {' and '.join(missing)}. "
+            f"""In crowdtape's folder, run: pip install ".[{extra}]\""""
+        )

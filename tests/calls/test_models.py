@@ -2,7 +2,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from crowdtape.calls import features, models
+from crowdtape.calls import features
 from crowdtape.calls.days import labels_of
 from crowdtape.calls.features import learn, matrix, prepare
 from crowdtape.calls.leans import Reader, weights
@@ -74,7 +74,7 @@ def test_counts_that_are_all_hindsight_are_refused():
 
 
 def test_a_missing_extra_is_named(monkeypatch):
-    monkeypatch.setattr(models, "find_spec", lambda name: None)
+    monkeypatch.setattr("crowdtape.errors.find_spec", lambda name: None)
     with pytest.raises(InputError, match=r"pip install .*neural"):
         find_model("lstm")
 

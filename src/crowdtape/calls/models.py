@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from importlib.util import find_spec
 from typing import Any, Protocol
 
 import numpy as np
@@ -10,7 +9,7 @@ import numpy as np
 from crowdtape.calls.crf import ChainCRF
 from crowdtape.calls.days import Labels
 from crowdtape.calls.features import Matrix
-from crowdtape.errors import InputError, choose
+from crowdtape.errors import choose, require
 from crowdtape.evaluation.significance import Floats
 
 
@@ -66,11 +65,7 @@ def _xgboost(seed: int) -> Any:
 
 def _network(cell: str) -> Callable[[int], Classifier]:
     def learner(seed: int) -> Classifier:
-        if not find_spec("torch"):
-            raise InputError(
-                f"The {cell} model needs PyTorch. "
-                """In crowdtape's folder, run: pip install ".[neural]\""""
-            )
+        require("torch", extra="neural", by=f"The {cell} model")
         from crowdtape.calls.networks import Recurrent
 
         return Recurrent(cell, seed=seed)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from crowdtape.errors import InputError, choose
+from crowdtape.errors import choose, require
 from crowdtape.popularity.baselines import CountSoFar
 from crowdtape.popularity.forecast import Model
 from crowdtape.popularity.paper.autoregression import Extrapolation, Forest, Linear
@@ -16,12 +16,9 @@ WITH_PRIOR = (DEFAULT_MODEL, "szabo-huberman")
 
 
 def _gru() -> Model:
-    try:
-        from crowdtape.popularity.paper.gru import SequenceToSequence
-    except ModuleNotFoundError as error:
-        raise InputError(
-            "The gru model needs PyTorch. In the checkout, run: pip install '.[neural]'"
-        ) from error
+    require("torch", extra="neural", by="The gru model")
+    from crowdtape.popularity.paper.gru import SequenceToSequence
+
     return SequenceToSequence()
 
 

@@ -1,11 +1,5 @@
 """Hugging Face models as scorers and for embeddings. They need the extra `neural`."""
 
-from importlib.util import find_spec
+from crowdtape.errors import require
 
-from crowdtape.errors import InputError
-
-if not (find_spec("torch") and find_spec("transformers")):
-    raise InputError(
-        "Transformer models need PyTorch and transformers. "
-        """In crowdtape's folder, run: pip install ".[neural]\""""
-    )
+require("torch", "transformers", extra="neural", by="A transformer model")
