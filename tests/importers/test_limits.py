@@ -4,6 +4,7 @@ import gzip
 import io
 import zipfile
 
+import polars as pl
 import pyarrow as pa
 import pyarrow.parquet
 import pytest
@@ -14,6 +15,7 @@ from tests.importers.samples import as_lines, as_workbook, comments
 
 MEGABYTE = 1 << 20
 HEADER, ROW = "date,text\n", "2021-03-14,Hello\n"
+LONG_ROW = pa.table({"date": ["2021-03-14"], "text": ["a" * MEGABYTE]})
 
 
 def endless(start, part):
@@ -30,11 +32,35 @@ def swollen_workbook():
 
 
 def swollen_parquet():
-    table, content = pa.table({"date": ["2021-03-14"], "text": ["a" * MEGABYTE]}), io.BytesIO()
-    with pyarrow.parquet.ParquetWriter(content, table.schema, compression="zstd") as writer:
+    content = io.BytesIO()
+    with pyarrow.parquet.ParquetWriter(content, LONG_ROW.schema, compression="zstd") as writer:
         for _ in range(100):
+            writer.write_table(LONG_ROW)
+    return content.getvalue()
+
+
+def repeated_text():
+    """A table whose one long text stands for 4 GB."""
+    texts = pa.DictionaryArray.from_arrays([0] * 4096, ["a" * MEGABYTE])
+    return pa.table({"date": ["2021-03-14"] * len(texts), "text": texts})
+
+
+def coded_parquet(**options):
+    content = io.BytesIO()
+    pyarrow.parquet.write_table(repeated_text(), content, compression="zstd", **options)
+    return content.getvalue()
+
+
+def feather(table, times=1):
+    content, options = io.BytesIO(), pa.ipc.IpcWriteOptions(compression="zstd")
+    with pa.ipc.new_file(content, table.schema, options=options) as writer:
+        for _ in range(times):
             writer.write_table(table)
     return content.getvalue()
+
+
+def viewed_feather():
+    return pl.DataFrame(LONG_ROW)[[0] * 400].write_ipc(None).getvalue()
 
 
 BEYOND = {
@@ -47,6 +73,11 @@ BEYOND = {
     "rows": (lambda: endless(HEADER, f"2021-03-14,{'a' * 4000}\n"), "unpacks to more than"),
     "a workbook": (swollen_workbook, "unpacks to more than"),
     "Parquet": (swollen_parquet, "unpacks to more than"),
+    "a dictionary in Parquet": (lambda: coded_parquet(store_schema=False), "unpacks to more than"),
+    "categories in Parquet": (coded_parquet, "unpacks to more than"),
+    "Feather": (lambda: feather(LONG_ROW, 100), "unpacks to more than"),
+    "categories in Feather": (lambda: feather(repeated_text()), "unpacks to more than"),
+    "views in Feather": (viewed_feather, "unpacks to more than"),
     "columns": (lambda: ",".join(f"c{n}" for n in range(WIDEST + 1)), f"{WIDEST:,} columns"),
     "keys": (lambda: as_lines([dict.fromkeys(range(WIDEST + 1))] * 2), f"{WIDEST:,} columns"),
     "damage": (
@@ -73,6 +104,12 @@ def test_a_line_that_is_nested_too_deep_is_set_aside(bring, held):
         2,
         [f"it is nested more than {DEEPEST} levels deep, which is the limit"],
     )
+
+
+def test_categories_in_feather_are_well_within_them(bring, held):
+    rows = pl.DataFrame({"date": "2021-03-14", "text": "Hello"}).cast(pl.Categorical)
+    bring(rows.write_ipc(None).getvalue())
+    assert held(POSTS, "text") == ["Hello"]
 
 
 def test_a_text_of_megabytes_is_well_within_them(bring, held):

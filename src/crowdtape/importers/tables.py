@@ -1,6 +1,5 @@
 """Any table that a user brings, as batches of text columns."""
 
-import io
 import re
 import zipfile
 from collections.abc import Callable, Collection, Generator, Iterator
@@ -9,17 +8,15 @@ from itertools import chain
 from pathlib import Path, PurePath
 
 import polars as pl
-import pyarrow as pa
-import pyarrow.parquet
 
 from crowdtape.errors import InputError
 from crowdtape.importers import workbooks
 from crowdtape.importers.batch import Batch, gathered, joined
+from crowdtape.importers.columnar import FEATHER, PARQUET, read_columnar
 from crowdtape.importers.delimited import read_delimited
 from crowdtape.importers.files import (
     ZIP_MAGIC,
     Content,
-    check_growth,
     first_bytes,
     naming,
     open_file,
@@ -32,7 +29,6 @@ from crowdtape.importers.limits import LONGEST_LINE, TOO_LONG
 from crowdtape.importers.wires import feed_rows
 
 BATCH = 96 << 20
-ARROW_ROWS = 16_384
 MARKUP = re.compile(r"\s*<(\?xml|rss|feed|rdf|!doctype|html)", re.IGNORECASE)
 NOT_TEXT = (
     "it is not text in that encoding, nor a format that crowdtape reads. Name its encoding with "
@@ -127,8 +123,8 @@ def read_batches(
         if is_sheet:
             texts = workbooks.sheet_texts(content.stream, str(source.member))
             batches = read_delimited(texts, form="Excel")
-        elif head.startswith((b"PAR1", b"ARROW1")):
-            batches = _read_arrow(content, head, columns, typed=typed)
+        elif head.startswith((PARQUET, FEATHER)):
+            batches = read_columnar(content, head, columns, typed=typed)
         else:
             batches = _read_text(content, source.encoding, columns, wires=wires, typed=typed)
         for batch in gathered(batches, size=size):
@@ -167,37 +163,3 @@ def _read_feed(content: Content) -> Iterator[Batch]:
     if len(feed := content.stream.read(LONGEST_LINE + 1)) > LONGEST_LINE:
         raise InputError(TOO_LONG)
     yield Batch("RSS or Atom", as_text(feed_rows(feed)))
-
-
-def _read_arrow(
-    content: Content, head: bytes, columns: Collection[str] | None, *, typed: bool
-) -> Iterator[Batch]:
-    if head.startswith(b"PAR1"):
-        form = "Parquet"
-        file = pyarrow.parquet.ParquetFile(content.stream, buffer_size=1 << 20, pre_buffer=False)
-        groups = map(file.metadata.row_group, range(file.num_row_groups))
-        unpacked = sum(group.total_byte_size for group in groups)
-        check_growth(content.stream.seek(0, io.SEEK_END), unpacked)
-        schema, names = file.schema_arrow, file.schema_arrow.names
-        wanted = [name for name in names if not columns or name in columns]
-        blocks = file.iter_batches(ARROW_ROWS, columns=wanted, use_threads=False)
-    else:
-        form, file = "Feather", pa.ipc.open_file(content.stream)
-        schema, blocks = file.schema, map(file.get_batch, range(file.num_record_batches))
-    for block in chain([] if columns else [schema.empty_table()], blocks):
-        block.validate(full=True)
-        rows = pl.DataFrame(block)
-        yield Batch(form, rows if typed else pl.DataFrame(map(_as_text, rows.get_columns())))
-
-
-def _as_text(cells: pl.Series) -> pl.Series:
-    """Nested values become JSON, as they do when read from JSON."""
-    if cells.dtype == pl.Duration:
-        return cells.dt.to_string()
-    if cells.dtype == pl.Binary:
-        texts = ((cell and cell.decode(errors="replace")) or None for cell in cells)
-        return pl.Series(cells.name, texts, pl.String)
-    if not cells.dtype.is_nested():
-        return cells.cast(pl.String)
-    wrapped = cells.rename("value").to_frame().to_struct().struct.json_encode()
-    return wrapped.str.json_path_match("$.value").rename(cells.name)
