@@ -1,10 +1,10 @@
 """Weigh the lessons against each other, and turn them into weights."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 
 import polars as pl
 
-from crowdtape.evaluation.classification import agreement, best_band
+from crowdtape.evaluation.classification import agreement
 from crowdtape.text.crypto.scorer import CryptoScorer
 from crowdtape.text.crypto.weights import Weights
 from training.sentiment import student
@@ -12,7 +12,7 @@ from training.sentiment.lessons import Lessons
 
 # How much each kind of example counts towards the tone of a headline, and that of a post.
 WEIGHTS = {
-    "news": (1.5, 0.0),
+    "news": (3.0, 0.0),
     "taught": (1.0, 0.0),
     "announcements": (0.5, 0.0),
     "stocks": (0.1, 0.0),
@@ -20,8 +20,9 @@ WEIGHTS = {
     "stocktwits": (0.0, 0.3),
     "everyday": (0.0, 0.1),
 }
+NEUTRAL_BAND = 0.33  # Halfway to the tone of a somewhat good headline.
 # StockTwits labels are noisy, so a fit to them shrinks towards 0. Stretched by this much, about as
-# many training posts fall within the headlines' neutral band as are labelled neutral.
+# many training posts fall within the neutral band as are labelled neutral.
 POST_STRETCH = 1.3
 
 
@@ -44,26 +45,17 @@ def examples(texts: pl.DataFrame) -> pl.DataFrame:
 
 
 def distil(lessons: Lessons) -> Weights:
-    """Train the small model, and set its neutral band on the held-out headlines."""
+    """Train the small model, and date it by the last headline."""
     model = student.train(examples(lessons.texts), lessons.words["vector"].to_numpy())
     last_day = lessons.texts["published_at"].dt.date().max()
-    weights = model.export(lessons.words["key"], neutral_band=0.0, trained_until=last_day)
-    rows = _held_out(lessons, weights)
-    return replace(weights, neutral_band=best_band(rows["label"], rows["student"]))
+    return model.export(lessons.words["key"], neutral_band=NEUTRAL_BAND, trained_until=last_day)
 
 
 def on_held_out(lessons: Lessons, weights: Weights) -> pl.DataFrame:
-    """The figures by which designs are chosen, each model with its best neutral band."""
-    rows = _held_out(lessons, weights)
-    labels = rows["label"]
-    return pl.DataFrame(
-        {"model": scores.name}
-        | asdict(agreement(labels, scores, neutral_band=best_band(labels, scores)))
-        for scores in (rows["teacher"], rows["student"])
-    )
-
-
-def _held_out(lessons: Lessons, weights: Weights) -> pl.DataFrame:
+    """The figures by which designs are chosen."""
     rows = lessons.texts.filter("held_out", source="news")
-    scores = CryptoScorer(weights).score(rows["text"])
-    return rows.select(label=pl.col("target").sign(), teacher="taught", student=scores)
+    scores = {"teacher": rows["taught"], "student": CryptoScorer(weights).score(rows["text"])}
+    return pl.DataFrame(
+        {"model": name} | asdict(agreement(rows["target"].sign(), said, neutral_band=NEUTRAL_BAND))
+        for name, said in scores.items()
+    )

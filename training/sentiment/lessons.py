@@ -12,7 +12,6 @@ from training.sentiment.corpus import corpus
 from training.sentiment.vocabulary import numbered, vocabulary
 
 VECTOR_SIZE = 256
-READ = 28_000  # Unlabelled headlines that the teacher scores.
 
 
 @dataclass(frozen=True)
@@ -41,10 +40,8 @@ def prepare(data: Path, model: teacher.Teacher) -> Lessons:
     source, target = pl.col("source"), pl.col("target")
     lesson = texts.filter((pl.col("round") == 1) | (source == "lexicon"), ~pl.col("held_out"))
     model.fit(lesson["masked"], lesson["target"])
-    unlabelled = texts.filter(source == "news", target.is_null())["masked"]
-    chosen = unlabelled.unique(maintain_order=True).shuffle(seed=0).head(READ)
-    unread = pl.concat([texts.filter("held_out", source == "news")["masked"], chosen]).to_frame()
-    unread = unread.unique(maintain_order=True)
+    unread = texts.filter(source == "news", pl.col("held_out") | target.is_null())
+    unread = unread.select(pl.col("masked").unique(maintain_order=True))
     taught = unread.with_columns(taught=model.read(unread["masked"])[0])
     vectors = PCA(VECTOR_SIZE, random_state=0).fit_transform(model.read(words["word"])[1])
     return Lessons(

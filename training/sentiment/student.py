@@ -12,8 +12,8 @@ from crowdtape.text.crypto.weights import Weights
 from training.sentiment.batches import batches, schedule
 
 SIZE, FILTERS, UNITS = 64, 128, 48
-EPOCHS, BATCH, LEARNING_RATE = 6, 256, 3e-3
-WORD_RATE, WORD_DROPOUT, DROPOUT, DECAY = 2e-3, 0.03, 0.15, 0.05
+EPOCHS, BATCH, LEARNING_RATE = 8, 256, 3e-3
+WORD_RATE, WORD_DROPOUT, DROPOUT, DECAY = 2e-3, 0.03, 0.1, 0.05
 KIND_WEIGHT = 0.1  # How much it matters to tell a post from a headline.
 
 

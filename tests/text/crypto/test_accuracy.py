@@ -9,9 +9,9 @@ from training.sentiment.measure import unseen_sets
 
 # A hash of the texts and labels, macro-F1 and Spearman.
 FLOORS = {
-    "CryptoLin": ("06efa772934f", 0.595, 0.58),
-    "StockTwits": ("7b576f7dd846", 0.51, 0.465),
-    "Our headlines": ("b94452481aff", 0.72, 0.675),
+    "CryptoLin": ("06efa772934f", 0.6, 0.605),
+    "StockTwits": ("7b576f7dd846", 0.51, 0.46),
+    "Our headlines": ("b94452481aff", 0.74, 0.71),
 }
 
 

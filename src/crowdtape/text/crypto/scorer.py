@@ -13,7 +13,7 @@ from crowdtape.text.crypto.weights import SHIPPED, Weights
 
 
 class CryptoScorer:
-    """The tone of English crypto headlines and posts. No coin, firm or person sways it."""
+    """The tone of English crypto headlines and posts. Names are masked."""
 
     def __init__(self, weights: Weights | None = None, *, name: str = "crypto") -> None:
         self.weights = weights or Weights.load(SHIPPED)
