@@ -6,16 +6,14 @@ all three classes, whose chances are in the details. A hit is a call that came t
 
 import json
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from typing import Any
 
 import polars as pl
 
-from crowdtape.errors import NotEnoughDataError
 from crowdtape.records import DAY
 from crowdtape.service.forecasters.shared import (
     RELEASE,
-    coins_due,
+    daily_entries,
     has_closed,
     midnight,
     with_prices,
@@ -33,11 +31,7 @@ DETAILS = pl.Struct(
 
 def forecast(tape: Tape, coins: Sequence[str]) -> pl.DataFrame:
     """Today's call for each coin whose history is long enough."""
-    rows: list[dict[str, Any]] = []
-    for coin in coins_due(tape, "calls", coins):
-        with suppress(NotEnoughDataError):
-            rows += _entry(tape.at(midnight(tape)), coin)
-    return pl.DataFrame(rows)
+    return daily_entries(tape, "calls", coins, _entry)
 
 
 def outcomes(tape: Tape, waiting: pl.DataFrame) -> pl.DataFrame:

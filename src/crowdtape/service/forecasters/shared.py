@@ -1,12 +1,15 @@
 """What the families of forecasts have in common."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from datetime import datetime
 from importlib.metadata import version
+from typing import Any
 
 import polars as pl
 
+from crowdtape.errors import NotEnoughDataError
 from crowdtape.records import CANDLES, DAY, LEDGER, TIME
 from crowdtape.signals.prices import price_signals
 from crowdtape.studies.tape import Market, Tape
@@ -26,6 +29,20 @@ def midnight(tape: Tape) -> datetime:
     """The start of the tape's day. A daily forecast reads nothing that was known later."""
     assert tape.as_of
     return tape.as_of.replace(hour=0, minute=0, second=0, microsecond=0)
+
+
+def daily_entries(
+    tape: Tape,
+    family: str,
+    coins: Sequence[str],
+    entry: Callable[[Tape, str], Iterator[dict[str, Any]]],
+) -> pl.DataFrame:
+    """The `entry`, as of midnight, of each coin that is due and has history enough."""
+    rows: list[dict[str, Any]] = []
+    for coin in coins_due(tape, family, coins):
+        with suppress(NotEnoughDataError):
+            rows += entry(tape.at(midnight(tape)), coin)
+    return pl.DataFrame(rows)
 
 
 def coins_due(tape: Tape, family: str, coins: Sequence[str]) -> list[str]:

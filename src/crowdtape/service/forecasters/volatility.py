@@ -2,16 +2,14 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from typing import Any
 
 import polars as pl
 
-from crowdtape.errors import NotEnoughDataError
 from crowdtape.records import BOUNDS, DAY
 from crowdtape.service.forecasters.shared import (
     RELEASE,
-    coins_due,
+    daily_entries,
     has_closed,
     held,
     midnight,
@@ -27,11 +25,7 @@ DETAILS = ("abs_return", "volatility", "value_at_risk95", "value_at_risk99", "te
 
 def forecast(tape: Tape, coins: Sequence[str]) -> pl.DataFrame:
     """Today's forecast for each coin whose history is long enough."""
-    rows: list[dict[str, Any]] = []
-    for coin in coins_due(tape, "volatility", coins):
-        with suppress(NotEnoughDataError):
-            rows += _entry(tape.at(midnight(tape)), coin)
-    return pl.DataFrame(rows)
+    return daily_entries(tape, "volatility", coins, _entry)
 
 
 def outcomes(tape: Tape, waiting: pl.DataFrame) -> pl.DataFrame:
