@@ -64,6 +64,11 @@ def test_a_pandas_series_and_two_rows_of_headings_are_read():
         ("top --by authors", lambda crowd: crowd.top(by="authors").table),
         ("frames fit", lambda crowd: crowd.frames_fit().table),
         (
+            "frames fit --coin ETH --start 2024-03-01",
+            lambda crowd: crowd.frames_fit(coin="ETH", start="2024-03-01").table,
+        ),
+        ("frames compare --coin ETH", lambda crowd: crowd.frames_compare(coin="ETH").table),
+        (
             "volatility backtest --start 2024-02-01 --model log-har --text none",
             lambda crowd: (
                 crowd.volatility_backtest(start="2024-02-01", model="log-har", text="none").table
@@ -118,9 +123,22 @@ def test_what_is_no_table_is_refused():
         crowdtape.load(posts={"text": ["hi"]})
 
 
+def test_a_refused_frame_is_not_named_as_a_file(market):
+    with pytest.raises(crowdtape.InputError, match=r"^The frame: it does not say which coin"):
+        crowdtape.load(candles=market.candles.drop("coin").head(48))
+
+
+def test_frames_refuse_half_a_question(crowd):
+    with pytest.raises(crowdtape.InputError, match="One period is missing"):
+        crowd.frames_compare(before=("2024-02-01", "2024-02-10"))
+    with pytest.raises(crowdtape.InputError, match="Cannot find 0 frames"):
+        crowd.frames_fit(clusters=0)
+
+
 def test_texts_are_scored_and_tagged():
     assert crowdtape.score(["great", None], model="vader") == [0.6249, None]
     assert crowdtape.tag_coins(["$ETH beats Bitcoin", "a link"]).to_list() == [["BTC", "ETH"], []]
+    assert crowdtape.tag_coins("$ETH beats Bitcoin") == ["BTC", "ETH"]
 
 
 def test_the_report_runs_what_it_can_and_loads_nothing(crowd, tmp_path):

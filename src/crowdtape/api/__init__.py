@@ -58,8 +58,10 @@ def score(texts: Any, *, model: str | Path | None = None, clean: bool = False) -
     return sentiment.score(texts, model=model, clean=clean)
 
 
-def tag_coins(texts: Iterable[str | None]) -> pl.Series:
-    """The symbols of the coins that each text names."""
+def tag_coins(texts: str | Iterable[str | None]) -> Any:
+    """The symbols of the coins that each text names, as a column. One string gives one list."""
     from crowdtape.text import coins
 
+    if isinstance(texts, str):
+        return tag_coins([texts]).item().to_list()
     return coins.tag_coins(pl.Series(texts, dtype=pl.String))

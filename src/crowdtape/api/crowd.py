@@ -10,6 +10,7 @@ import polars as pl
 
 from crowdtape.api.result import Result
 from crowdtape.api.tables import Frame, Moment, Tables, as_polars, day, days
+from crowdtape.errors import InputError
 from crowdtape.strategy.accounting import Costs
 from crowdtape.studies import frames as frames_study
 from crowdtape.studies import ledger, popularity, stories
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 Day: TypeAlias = Moment | None
+Period: TypeAlias = tuple[Moment, Moment] | None
 Curves: TypeAlias = "Frame | Path | str | None"
 
 
@@ -145,23 +147,44 @@ class Crowd(Tables):
         self, *, start: Day = None, end: Day = None, **options: Any
     ) -> Result[frames_study.Overview]:
         """Each frame's words, typical posts and `shares`. Takes `coin`, `network` and `every`."""
+        options.setdefault("most_posts", frames_study.MOST_COUNTED)
         found = frames_study.overview(self.tape, **days(start, end), **options)
         shown = found.frames["name", "size", "share", "words"]
         return self._result(found, found.frames, shown, frames_views.shares_chart)
 
-    def frames_fit(self, *, clusters: int | None = None, **recipe: Any) -> "Result[Fitted]":
-        """Each post's frame: guided, or one of `clusters` found by `method`, `features`, `seed`."""
+    def frames_fit(
+        self, *, clusters: int | None = None, start: Day = None, end: Day = None, **options: Any
+    ) -> "Result[Fitted]":
+        """Each post's frame: guided, or one of `clusters` found by `method`, `features`, `seed`.
+
+        Also takes `seeds`, `coin` and `network`.
+        """
         from crowdtape.frames.discovery import Recipe
         from crowdtape.studies.frames_fit import fit
 
-        found = fit(self.tape, Recipe(clusters=clusters, **recipe) if clusters else None)
+        options = _gathered(options | days(start, end), "scope", frames_study.Scope)
+        if clusters is None:
+            options.pop("seed", None)  # Guided frames involve no chance.
+        else:
+            options = _gathered(options | {"clusters": clusters}, "recipe", Recipe)
+        found = fit(self.tape, **options)
         return self._result(found, found.posts, found.frames["name", "size", "share", "words"])
 
     def frames_compare(
-        self, before: tuple[Moment, Moment], after: tuple[Moment, Moment], **options: Any
+        self, before: Period = None, after: Period = None, **options: Any
     ) -> Result[frames_study.Comparison]:
-        """What changed between two periods, each a first and a last day."""
-        old, new = ((day(first), day(last)) for first, last in (before, after))
+        """What changed between two periods, each a first and a last day.
+
+        By default they are the halves of the last 30 days. Takes `coin` and `network`.
+        """
+        if before and after:
+            old, new = ((day(first), day(last)) for first, last in (before, after))
+        elif before or after:
+            raise InputError("One period is missing. Give both `before` and `after`, or neither.")
+        else:
+            scope = frames_study.Scope(coin=options.get("coin"), network=options.get("network"))
+            old, new = frames_study.halves(*scope.span(self.tape, frames_study.DEFAULT_DAYS))
+        options.setdefault("most_posts", frames_study.MOST_COUNTED)
         found = frames_study.compare(self.tape, old, new, **options)
         return self._result(found, found.frames, chart=frames_views.comparison_chart)
 

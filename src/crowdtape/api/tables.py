@@ -1,5 +1,6 @@
 """Tables in and out: what `import` and `export` do, with DataFrames."""
 
+import re
 import tempfile
 import warnings
 from collections.abc import Iterator, Sequence
@@ -38,6 +39,10 @@ class Tables:
     """Times are UTC, and `start` and `end` are days, both included."""
 
     tape: Tape
+
+    def __repr__(self) -> str:
+        moment = f" as of {self.tape.as_of.isoformat()}" if self.tape.as_of else ""
+        return f"<{type(self).__name__} of {self.tape.store.root}{moment}>"
 
     def at(self, as_of: Moment | None) -> Self:
         """The same data with only what was known at that moment."""
@@ -144,4 +149,8 @@ def _as_files(data: Data, name: str) -> Iterator[list[Path]]:
                 as_polars(part).write_parquet(file, mkdir=True)
                 part = file
             paths.append(Path(part).expanduser())
-        yield paths
+        try:
+            yield paths
+        except InputError as error:
+            named = re.sub(rf"{re.escape(folder)}\S+\.parquet", "The frame", str(error))
+            raise InputError(named) from None
