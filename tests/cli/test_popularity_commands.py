@@ -69,9 +69,9 @@ def test_top_prints_the_ranking(store, add_rows):
         ("backtest --curves done.csv --as-of 2022-01-01", "applies to a store"),
         ("backtest --curves live.csv", "nothing to test"),
         ("backtest --curves absent.csv", "absent.csv"),
-        ("backtest", "nothing to test"),
+        ("backtest", "no store"),
         ("train --curves done.csv", "--save"),
-        ("train --model forest", "cannot be saved"),
+        ("train --curves done.csv --save model.json --model forest", "cannot be saved"),
         ("predict --curves done.csv", "Leave the hours"),
     ],
 )

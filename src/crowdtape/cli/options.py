@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Context, Option
 
-from crowdtape.errors import InputError
+from crowdtape.errors import InputError, NotEnoughDataError
 
 if TYPE_CHECKING:
     from crowdtape.studies.tape import Tape
@@ -89,8 +89,16 @@ Host = Annotated[str, Option("--host", help="Where to listen. Beyond loopback it
 Port = Annotated[int, Option("--port", min=0, max=65535, help="The dashboard's port.")]
 
 
-def open_tape(store: Path | str | None, as_of: str | datetime | None = None) -> "Tape":
+def open_tape(
+    store: Path | str | None, as_of: str | datetime | None = None, *, missing_ok: bool = False
+) -> "Tape":
     """The store that the options name, as known at `as_of`."""
     from crowdtape.studies.tape import Tape
 
-    return Tape.open(store, as_of=as_of)
+    tape = Tape.open(store, as_of=as_of)
+    if not (missing_ok or tape.store.exists):
+        raise NotEnoughDataError(
+            f"There is no store at {tape.store.root}. Check --store, or fill it with "
+            "`crowdtape run` or `crowdtape import FILE`."
+        )
+    return tape

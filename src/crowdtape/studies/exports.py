@@ -5,7 +5,7 @@ from datetime import date
 import polars as pl
 
 from crowdtape.importers.ids import OWN_ID
-from crowdtape.records import COUNTS, COVERAGE, LINKS, PRICES, REJECTS, Table
+from crowdtape.records import ARTICLES, COUNTS, COVERAGE, LINKS, POSTS, PRICES, REJECTS, Table
 from crowdtape.studies.articles import linked_articles
 from crowdtape.studies.markets import choose_market
 from crowdtape.studies.signals import day_bounds
@@ -51,6 +51,12 @@ def articles(
             *("coins", "sentiment", "scorer", "timed_from_mention"),
         )
     )
+
+
+def is_named(tape: Tape, coin: str) -> bool:
+    """Whether any known post or article is about `coin`."""
+    about = pl.col("coins").list.contains(coin.upper()).any()
+    return any(tape.tagged(table).select(about).collect().item() for table in (POSTS, ARTICLES))
 
 
 def links(tape: Tape) -> pl.LazyFrame:

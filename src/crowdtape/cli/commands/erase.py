@@ -7,7 +7,6 @@ from typer import Argument, Option
 
 from crowdtape.cli.options import Json, Store, open_tape
 from crowdtape.cli.output import print_json
-from crowdtape.errors import InputError
 
 app = typer.Typer()
 
@@ -27,8 +26,6 @@ def erase(
     from crowdtape.studies.erasing import erase_posts
 
     tape = open_tape(store)
-    if not tape.store.exists:
-        raise InputError(f"There is no store at {tape.store.root}. Check --store.")
     count = erase_posts(tape, ids=ids or [], authors=author or [])
     if json:
         print_json({"erased": count})

@@ -19,7 +19,6 @@ from crowdtape.cli.options import (
     open_tape,
 )
 from crowdtape.cli.output import print_json, print_table, say, write_table
-from crowdtape.errors import NotEnoughDataError
 from crowdtape.views.simulated import flagged
 
 if TYPE_CHECKING:
@@ -46,6 +45,7 @@ def posts(
     from crowdtape.studies import exports
 
     tape = open_tape(store, as_of)
+    _check_coin(tape, coin)
     _give(tape, exports.posts(tape, coin=coin, start=start, end=end), out, json)
 
 
@@ -63,6 +63,7 @@ def articles(
     from crowdtape.studies import exports
 
     tape = open_tape(store, as_of)
+    _check_coin(tape, coin)
     _give(tape, exports.articles(tape, coin=coin, start=start, end=end), out, json)
 
 
@@ -109,6 +110,8 @@ def signals(
         tape, coin, every=every, venue=venue, interval=interval, start=start, end=end, frames=frames
     )
     say(f"Using {found.source}." if found.source else f"There are no {coin} prices.")
+    if not found.source:
+        _check_coin(tape, coin)
     _give(tape, found.table, out, json)
 
 
@@ -146,11 +149,15 @@ def rejects(out: Out = None, store: Store = None, json: Json = False) -> None:
     _give(tape, exports.rejects(tape), out, json)
 
 
+def _check_coin(tape: "Tape", coin: str | None) -> None:
+    """A mistyped coin would look like one that nobody talks about."""
+    from crowdtape.studies.exports import is_named
+
+    if coin and not is_named(tape, coin):
+        say(f"No post or article names {coin.upper()}. --coin takes a symbol, such as BTC.")
+
+
 def _give(tape: "Tape", rows: "pl.DataFrame | pl.LazyFrame", out: Path | None, json: bool) -> None:
-    if not tape.store.exists:
-        raise NotEnoughDataError(
-            f"There is no store at {tape.store.root}. Check --store, or run `crowdtape import`."
-        )
     rows = flagged(rows.lazy(), tape.simulated)
     if out:
         write_table(rows, out)

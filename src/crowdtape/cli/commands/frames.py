@@ -214,7 +214,8 @@ def add(
     from crowdtape.studies import frames_fit
 
     listed = [word for some in words or () for word in some.split(",") if word.strip()]
-    said = frames_fit.add(open_tape(store, as_of), name, words=listed, examples=example or ())
+    tape = open_tape(store, as_of, missing_ok=True)
+    said = frames_fit.add(tape, name, words=listed, examples=example or ())
     print(plain(said))
 
 
@@ -232,7 +233,7 @@ def rename(frame: Frame, name: str, store: Store = None) -> None:
     """Give a frame a name that outlasts refits."""
     from crowdtape.studies import frames
 
-    frame_id = frames.rename(open_tape(store).store, frame, name)
+    frame_id = frames.rename(open_tape(store, missing_ok=True).store, frame, name)
     print(plain(f"The frame {frame_id} is now called {name}."))
 
 

@@ -60,7 +60,7 @@ def import_(
         columns=_pairs(column),
         decimal=decimal,
     )
-    tape, outcomes = open_tape(store), []
+    tape, outcomes = open_tape(store, missing_ok=True), []
     for file, its_options in plan(paths, options):
         outcomes.append(result := _import(tape, file, its_options, dry_run=dry_run))
         if result:

@@ -36,7 +36,7 @@ def ledger(
     """Show how the live forecasts did against their baselines. --out writes every one."""
     from crowdtape.studies.ledger import LOSSES, last_retraining, track_record
 
-    tape = open_tape(store, as_of)
+    tape = open_tape(store, as_of, missing_ok=True)
     if family:
         choose(LOSSES, family, what="family of forecasts")
     if tape.simulated:

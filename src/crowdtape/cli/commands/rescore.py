@@ -27,7 +27,7 @@ def rescore(
     from crowdtape.cli.progress import progress_bar
     from crowdtape.studies import rescore as study
 
-    tape, results = open_tape(store), []
+    tape, results = open_tape(store, missing_ok=True), []
     for name in [kind] if kind else study.TEXT_TABLES:
         with progress_bar(name) as progress:
             count, scoring = study.rescore(

@@ -13,6 +13,6 @@ def serve(port: Port = PORT, host: Host = HOST, store: Store = None) -> None:
     """Show the store on a dashboard, without collecting anything."""
     from crowdtape.web.server import Dashboard
 
-    dashboard = Dashboard(open_tape(store).store, host=host, port=port)
+    dashboard = Dashboard(open_tape(store, missing_ok=True).store, host=host, port=port)
     say(f"The dashboard is at {dashboard.url} (Ctrl-C stops it).")
     dashboard.run()

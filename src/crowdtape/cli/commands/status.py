@@ -33,7 +33,7 @@ def status(
     from crowdtape.studies.markets import markets
     from crowdtape.studies.status import holdings, status
 
-    tape = open_tape(store, as_of)
+    tape = open_tape(store, as_of, missing_ok=True)
     health, tables, candles = status(tape), holdings(tape), markets(tape)
     if json:
         about = {"store": tape.store.root, "simulated": tape.simulated, "running": health.running}

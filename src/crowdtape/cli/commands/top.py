@@ -58,6 +58,8 @@ def _show(result: "TopStories") -> None:
         return
     print_table(_for_people(result.table), title=titled(f"Top stories of {day}", result.simulated))
     say(f"Forecasts are of raw mentions at 24 hours, with 80% intervals. Model: {result.model}.")
+    if result.by == "forecast":
+        say("The order discounts each forecast for repeats and copied words, as `discounted` does.")
     if result.table["timed_from_mention"].any():
         say("~ Timed from the first mention, because the page is not known.")
     if result.table["crosses_outage"].any():
