@@ -1,5 +1,6 @@
 """Faults that the user can put right. Each message names the cause and the remedy."""
 
+import json
 from collections.abc import Mapping
 from importlib.util import find_spec
 from typing import TypeVar
@@ -38,7 +39,18 @@ def choose(table: Mapping[str, T], name: str, *, what: str) -> T:
 def require(*modules: str, extra: str, by: str) -> None:
     """Unless `modules` are installed, give the command that installs the `extra` that has them."""
     if missing := [LIBRARIES[module] for module in modules if not find_spec(module)]:
-        raise InputError(
-            f"{by} needs {' and '.join(missing)}. "
-            f"""In crowdtape's folder, run: pip install ".[{extra}]\""""
-        )
+        raise InputError(f"{by} needs {' and '.join(missing)}. {_how_to_install(extra)}")
+
+
+def _how_to_install(extra: str) -> str:
+    """Whoever installed from a git URL or a wheel has no checkout, so name that source again."""
+    from importlib.metadata import distribution
+
+    source = json.loads(distribution("crowdtape").read_text("direct_url.json") or "{}")
+    if vcs := source.get("vcs_info"):
+        url = f"{vcs['vcs']}+{source['url']}@{vcs['commit_id']}"
+    elif "archive_info" in source:
+        url = source["url"]
+    else:
+        return f"""In crowdtape's folder, run: pip install ".[{extra}]\""""
+    return f'Run: pip install "crowdtape[{extra}] @ {url}"'
