@@ -25,7 +25,7 @@ def blocks(page, language):
 @pytest.fixture(autouse=True)
 def files(tmp_path, monkeypatch):
     """A working folder with a simulated user's files."""
-    market = simulate(datetime(2024, 1, 1, tzinfo=UTC), days=230)
+    market = simulate(datetime(2024, 1, 1, tzinfo=UTC), days=250)
     market.candles.filter(coin="BTC").drop("coin").write_csv(tmp_path / "btc.csv")
     market.articles.write_csv(tmp_path / "headlines.csv")
     market.posts.write_csv(tmp_path / "posts.csv")

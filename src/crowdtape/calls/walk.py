@@ -17,10 +17,14 @@ from crowdtape.calls.scores import log_losses
 from crowdtape.cluster import spread
 from crowdtape.evaluation.placebos import shift_text
 from crowdtape.evaluation.significance import Floats
-from crowdtape.evaluation.verdict import NO_TEXT, Verdict, judge
+from crowdtape.evaluation.verdict import Verdict, judge
 from crowdtape.signals.moves import MOVES
 
 CHANCES = tuple(f"p_{move}" for move in MOVES)
+NO_POSTS = Verdict(
+    "no text",
+    "There were no posts to test, and calls read no articles, so these rest on prices alone.",
+)
 SEEDS, PLACEBOS = 5, 19
 UNTRIED = Verdict(
     "too few days",
@@ -107,7 +111,7 @@ class Walk:
         heard = self.posts.group_by("day").agg(social_volume=pl.col("heard").first())
         volume = days.to_frame().join(heard, on="day", how="left", maintain_order="left")
         if not volume["social_volume"].filter(rows).count():
-            return NO_TEXT
+            return NO_POSTS
         tried = pl.Series(np.abs(self.pull.rate).sum(axis=1) > 0)
         if not tried.filter(rows).any():
             return UNTRIED
