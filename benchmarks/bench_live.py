@@ -85,7 +85,7 @@ class Crowd:
 
 
 @contextmanager
-def _service(standin: Bluesky, folder: str) -> Iterator[str]:
+def service(standin: Bluesky, folder: str) -> Iterator[str]:
     command = [sys.executable, "-m", "crowdtape", "run", "--port", "0", "--store", folder]
     command += ["--only", "bluesky", "--source-url", f"bluesky={standin.url}"]
     plain = dict.fromkeys(("CROWDTAPE_SETTINGS", "CROWDTAPE_CACHE"), os.devnull)
@@ -121,7 +121,7 @@ def _firehose() -> Iterator[Race]:
                 lambda: httpx.get(asking, trust_env=False, timeout=60).json().get("stories")
             )
 
-        with _service(standin, folder) as url:
+        with service(standin, folder) as url:
             _until(lambda: standin.requests)
             crowd.speak(RATE // 10)
             to_ranking(url)  # Everything is loaded after this.
