@@ -19,6 +19,7 @@ from crowdtape.studies.tape import Tape
 
 LIBRARIES = ("crowdtape", "polars", "numpy", "scipy", "scikit-learn", "statsmodels", "arch")
 STORIES = 10
+POPULARITY_MODELS = ("default", "szabo-huberman", "count")
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,9 @@ def _studies(
     days = {"start": start, "end": end}
     ranged = f"--coin {coin}" + "".join(f" --{name} {day}" for name, day in days.items() if day)
     yield "stories", f"top --limit {STORIES}", partial(top_stories, tape, limit=STORIES)
-    yield "popularity", "popularity backtest", partial(popularity.backtest, tape)
+    compare = partial(popularity.compare, tape, models=POPULARITY_MODELS, hours=(1, 5, 10))
+    words = f"popularity compare --models {','.join(POPULARITY_MODELS)} --hours 1,5,10"
+    yield "popularity", words, compare
     yield "forecast", f"volatility forecast --coin {coin}", partial(volatility.forecast, tape, coin)
     for name, study in {"volatility": volatility, "strategy": strategy, "calls": calls}.items():
         yield name, f"{name} backtest {ranged}", partial(study.backtest, tape, coin, **days)

@@ -12,13 +12,14 @@ from crowdtape.studies.report import Report
 from crowdtape.views.calls import chances_chart
 from crowdtape.views.frames import shares_chart
 from crowdtape.views.html import STATIC, environment
-from crowdtape.views.popularity import curves_chart
+from crowdtape.views.popularity import comparison_chart, curves_chart
 from crowdtape.views.strategy import equity_chart
 from crowdtape.views.theme import save_page
 from crowdtape.views.volatility import backtest_chart
 
 CHARTS: dict[str, Callable[[Any], go.Figure]] = {
     "stories": curves_chart,
+    "popularity": comparison_chart,
     "volatility": backtest_chart,
     "strategy": equity_chart,
     "calls": chances_chart,
