@@ -6,7 +6,8 @@ import pytest
 from crowdtape.importers.importing import import_file
 from crowdtape.importers.request import ImportOptions
 from crowdtape.strategy.comparison import Rules
-from crowdtape.studies.strategy import backtest, history
+from crowdtape.studies.history import history
+from crowdtape.studies.strategy import backtest
 from crowdtape.studies.tape import Tape
 from crowdtape.text.scorers import load_scorer
 

@@ -6,6 +6,7 @@ from typing import Protocol, Self
 import numpy as np
 import xgboost
 
+from crowdtape.evaluation.boosters import grow
 from crowdtape.evaluation.significance import Floats
 from crowdtape.evaluation.walk_forward import walk_forward
 
@@ -18,7 +19,6 @@ SETTINGS = {
     "colsample_bytree": 0.8,
     "min_child_weight": 10,
     "max_bin": 32,
-    "nthread": 1,
 }
 
 
@@ -62,4 +62,4 @@ def _tune(features: Floats, returns: Floats) -> tuple[int, int]:
 
 
 def _grow(data: xgboost.DMatrix, depth: int, rounds: int, seed: int) -> xgboost.Booster:
-    return xgboost.train(SETTINGS | {"max_depth": depth, "seed": seed}, data, rounds)
+    return grow(data, SETTINGS | {"max_depth": depth, "seed": seed}, rounds=rounds)

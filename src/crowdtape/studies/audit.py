@@ -22,8 +22,9 @@ from crowdtape.signals.periods import period_known
 from crowdtape.strategy.comparison import Rules, compare
 from crowdtape.strategy.given import trade_as_given
 from crowdtape.strategy.lookahead import LookAhead, check_lookahead
+from crowdtape.studies.history import history
 from crowdtape.studies.signals import daily_signals
-from crowdtape.studies.strategy import StrategyBacktest, history
+from crowdtape.studies.strategy import StrategyBacktest
 from crowdtape.studies.tape import Tape
 
 Features = Callable[[Any], Any]

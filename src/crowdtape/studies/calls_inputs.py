@@ -12,8 +12,8 @@ from crowdtape.calls.posts import Selection, select, thinned
 from crowdtape.errors import NotEnoughDataError
 from crowdtape.records import POSTS
 from crowdtape.signals.moves import THRESHOLD
+from crowdtape.studies.history import history
 from crowdtape.studies.signals import day_bounds
-from crowdtape.studies.strategy import history
 from crowdtape.studies.tape import Market, Tape
 from crowdtape.volatility.features import price_features
 from crowdtape.volatility.history import History

@@ -2,19 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import date, timedelta
+from datetime import date
 
 import polars as pl
 
 from crowdtape.errors import NotEnoughDataError, choose
 from crowdtape.evaluation.placebos import by_source
-from crowdtape.records import DAY
 from crowdtape.strategy.bots import decide, for_candles
 from crowdtape.strategy.comparison import Rules, compare
-from crowdtape.strategy.pipeline import HISTORY_DAYS
 from crowdtape.strategy.results import Backtest
-from crowdtape.studies.markets import choose_market, markets
-from crowdtape.studies.signals import Signals, daily_signals, day_bounds
+from crowdtape.studies.history import history
+from crowdtape.studies.signals import Signals
 from crowdtape.studies.tape import Market, Tape
 from crowdtape.text.scorers import load_scorer
 
@@ -88,34 +86,6 @@ def bot_signals(
     columns = _text_columns(signals, text)
     decisions = decide(signals.table, columns, start=start, end=end, rules=rules)
     return BotSignals(for_candles(decisions, timeframe), signals.source, tape.simulated)
-
-
-def history(
-    tape: Tape,
-    coin: str,
-    *,
-    start: date | None,
-    end: date | None,
-    venue: str | None,
-    interval: str | None,
-    text: Sequence[str] | None = None,
-) -> Signals:
-    """Daily signals from candles that are chosen by the days before `start` alone.
-
-    So `end` changes no row, unless those candles stop short of it and others go on.
-    """
-    opening, last = day_bounds(start, end)
-    first = opening and opening - timedelta(HISTORY_DAYS)
-    market = choose_market(tape, coin, venue=venue, interval=interval, start=first, end=last)
-    runs = {Market(*run[:3]): run[-2:] for run in markets(tape).iter_rows()}
-    if opening and runs[market][0] < opening:
-        early = choose_market(tape, coin, venue=venue, interval=interval, start=first, end=opening)
-        reach = min(filter(None, (runs[market][1], last)))
-        market = early if runs[early][1] + DAY > reach else market
-    frames = "frames" in (text or ())
-    return daily_signals(
-        tape, coin, venue=market.venue, interval=market.interval, end=end, frames=frames
-    )
 
 
 def _text_columns(signals: Signals, wanted: Sequence[str] | None) -> list[str]:

@@ -10,6 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from crowdtape.cluster import spread
+from crowdtape.evaluation.boosters import grow
 from crowdtape.evaluation.walk_forward import walk_forward
 from crowdtape.volatility.blog import LEAST_DAYS, MOVE, Target
 from crowdtape.volatility.history import TEXT_PREFIXES, History, tone
@@ -181,16 +182,6 @@ def _forest(inputs: Floats, moves: Floats, choice: dict[str, Any], seed: int) ->
 
 
 def _grow(inputs: Floats, moves: Floats, settings: dict[str, Any], *, rounds: int) -> "Booster":
-    """Train on one core, leaving the others to other windows.
+    from xgboost import DMatrix
 
-    On 30 rows `Booster.update` spends a third of its time in Python, holding the GIL, so rounds
-    go straight to the C function that it wraps.
-    """
-    from xgboost import Booster, DMatrix
-    from xgboost.core import _LIB, _check_call
-
-    lesson = DMatrix(inputs, moves, nthread=1)
-    booster = Booster(settings | {"nthread": 1}, [lesson])
-    for round_ in range(rounds):
-        _check_call(_LIB.XGBoosterUpdateOneIter(booster.handle, round_, lesson.handle))
-    return booster
+    return grow(DMatrix(inputs, moves, nthread=1), settings, rounds=rounds)

@@ -31,6 +31,8 @@ class Dashboard:
             raise InputError(
                 f"Cannot listen on {host}, port {port}: {error.strerror}. Choose another --port."
             ) from None
+        # Otherwise each reply's body waits 40 ms for its head to be acknowledged.
+        self.sockets[0].setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         name = f"[{host}]" if ":" in host else host
         self.url = f"http://{name}:{self.sockets[0].getsockname()[1]}/"
         config = uvicorn.Config(
