@@ -5,6 +5,7 @@ are timed in one process, the second time that they are asked, with no kept answ
 """
 
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -26,6 +27,9 @@ COIN = "DOGE"
 """No model's design was chosen on its prices."""
 PRICES = DATA / "prices/coinmarketcap-2017-2021/doge.csv"
 TWEETS = DATA / "posts/tweets-btc-2017-2021.jsonl.zst"
+LABELS = DATA / "labels/stocktwits-crypto.csv.gz"
+SIGNAL = DATA / "series/fear-greed-2018-2023.csv.gz"
+FEATURES = "def features(days):\n    return days[['close']].rolling(7).mean()\n"
 SMALL_SHARE = 50
 
 
@@ -37,50 +41,70 @@ class Job(NamedTuple):
 
 JOBS = (
     Job("--help"),
-    Job("status", route="sources"),
+    Job("status", route="stored"),
     Job("import {posts} --coin DOGE --store {folder}/other"),
     Job("score {posts} --out {folder}/out.parquet"),
+    Job("sentiment explain plunges"),
+    Job("sentiment evaluate {labels}"),
+    Job("sentiment train {labels} --out {folder}/model.safetensors"),
     Job("export posts --out {folder}/out.parquet", Crowd.posts),
     Job("export articles --out {folder}/out.parquet", Crowd.articles),
+    Job("export candles --coin DOGE", lambda crowd: crowd.candles(COIN)),
     Job("export signals --coin DOGE", lambda crowd: crowd.signals(COIN), "signals"),
     Job("top", Crowd.top, "stories"),
     Job("popularity predict"),
     Job("popularity backtest", Crowd.popularity_backtest),
+    Job("popularity compare --models count,linear-3 --chart {folder}/chart.html"),
     Job("popularity explore"),
+    Job("popularity train --save {folder}/model.json"),
     Job("volatility forecast --coin DOGE", lambda crowd: crowd.volatility(COIN), "volatility"),
     Job("volatility backtest --coin DOGE", lambda c: c.volatility_backtest(COIN), "backtest"),
+    Job("volatility compare --coin DOGE --model default --model garch"),
     Job("volatility explain --coin DOGE", lambda crowd: crowd.volatility_explain(COIN)),
     Job("strategy backtest --coin DOGE", lambda crowd: crowd.strategy_backtest(COIN)),
+    Job("strategy export --coin DOGE"),
+    Job("audit signal {signal} --coin DOGE --end 2021-02-27"),
+    Job("audit features {folder}/features.py --coin DOGE"),
     Job("calls today --coin DOGE", lambda crowd: crowd.call(COIN), "call"),
     Job("calls backtest --coin DOGE", lambda crowd: crowd.calls_backtest(COIN)),
+    Job("calls explain --coin DOGE"),
+    Job("calls reproduce --coin DOGE --feature words --model naive-bayes"),
     Job("frames show", Crowd.frames, "frames"),
-    Job("frames compare", route="frames_change"),
+    Job("frames compare", Crowd.frames_compare, "frames_change"),
+    Job("frames momentum --coin DOGE", lambda crowd: crowd.frames_momentum(COIN)),
+    Job("frames inspect"),
     Job("frames fit", Crowd.frames_fit),
     Job("ledger", Crowd.track_record, "record"),
     Job("report --coin DOGE --out {folder}/report.html"),
+    Job("frames fit --clusters 10"),
     Job("rescore --model vader"),
+    Job("erase --author utrust"),
+    Job("undo {posts}"),
 )
 
 
 def table() -> str:
-    tweets = pl.read_ndjson(TWEETS, infer_schema_length=None)
-    small, large = (_time_all(tweets.gather_every(step)) for step in (SMALL_SHARE, 1))
+    small, large = map(_time_all, (SMALL_SHARE, 1))
     rows = ["| Job | Command | Memory | Python | Web |", "|---|--:|--:|--:|--:|"]
     for job, *sizes in zip(JOBS, small, large, strict=True):
         cells = (" / ".join(pair) if pair[0] else "" for pair in zip(*sizes, strict=True))
-        name = job.command.split(" --")[0].removesuffix(" {posts}")
+        name = re.sub(r" --coin \S+| (--\w+ )?\{\S+| --end \S+", "", job.command)
         rows.append(f"| `{name}` | {' | '.join(cells)} |")
     return "\n".join(rows)
 
 
-def _time_all(tweets: pl.DataFrame) -> list[tuple[str, ...]]:
+def _time_all(step: int) -> list[tuple[str, ...]]:
     with tempfile.TemporaryDirectory() as folder:
-        tweets.write_ndjson(posts := Path(folder) / "tweets.jsonl")
+        posts, labels = Path(folder, "tweets.jsonl"), Path(folder, "labels.csv")
+        pl.read_ndjson(TWEETS, infer_schema_length=None).gather_every(step).write_ndjson(posts)
+        pl.read_csv(LABELS).gather_every(step).write_csv(labels)
+        Path(folder, "features.py").write_text(FEATURES)
+        places = {"posts": posts, "labels": labels, "signal": SIGNAL, "folder": folder}
         crowd = crowdtape.open(Path(folder) / "store")
         crowd.add([PRICES, posts], coin=COIN)
         return [
             (
-                *_command(job.command.format(posts=posts, folder=folder), Path(folder) / "store"),
+                *_command(job.command.format(**places), Path(folder) / "store"),
                 _warm(lambda job=job: job.call(crowd)) if job.call else "",
                 _route(job.route, crowd) if job.route else "",
             )

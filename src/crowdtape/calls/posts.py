@@ -8,6 +8,7 @@ import polars as pl
 
 from crowdtape.errors import InputError
 from crowdtape.records import COUNTS, DAY, TIME
+from crowdtape.signals.pieces import pieces
 from crowdtape.text.words import on_topic
 
 INFLUENCER_FOLLOWERS = 10_000
@@ -52,11 +53,11 @@ def select(posts: pl.LazyFrame, wanted: Selection, *, hindsight: bool = False) -
     if wanted.min_followers:
         posts = posts.filter(pl.col("followers") >= wanted.min_followers)
     if wanted.keywords:
-        posts = posts.filter(
-            pl.col("text").map_batches(
-                lambda texts: on_topic(texts, wanted.keywords), pl.Boolean, is_elementwise=True
-            )
+        texts = pieces(posts.select("id", "published_at", "text"))
+        ids = pl.concat(
+            some["id"].filter(on_topic(some["text"], wanted.keywords)) for some in texts
         )
+        posts = posts.filter(pl.col("id").is_in(ids.implode()))
     return posts.select(COLUMNS)
 
 

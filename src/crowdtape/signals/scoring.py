@@ -12,6 +12,7 @@ import polars as pl
 from crowdtape.cluster import spread
 from crowdtape.errors import ClusterError
 from crowdtape.records import ARTICLES, SCORES, Table
+from crowdtape.signals.pieces import pieces
 from crowdtape.store.store import Store
 from crowdtape.text.scorers import DEFAULT_SCORER, load_scorer, score_articles, score_posts
 
@@ -111,15 +112,12 @@ def scored(
     if unscored(store, rows, scoring.tag, start, end).select("id").head(1).collect().height:
         scoring = Scoring.load(scoring.model)  # Only now, as it may be a large transformer.
     later = store.scan(SCORES, start=start, end=end).filter(scorer=scoring.tag)
-    names = rows.collect_schema().names()
-    words = pl.struct(worded(table))
-    fresh = words.map_batches(
-        lambda texts: scoring.score(table, texts.struct.unnest()), pl.Float64, is_elementwise=True
+    lacking = unscored(store, rows, scoring.tag, start, end)
+    fresh = (
+        some.select("id", sentiment=scoring.score(table, some)).lazy()
+        for some in pieces(lacking.select("id", "published_at", *worded(table)))
     )
-    parts = (
-        rows.filter(scorer=scoring.tag),
-        rows.drop("sentiment").join(later.select("id", "sentiment"), on="id"),
-        unscored(store, rows, scoring.tag, start, end).with_columns(sentiment=fresh),
-    )
-    together = pl.concat(part.select(names) for part in parts)
+    scores = pl.concat([later.select("id", "sentiment"), *fresh])
+    others = rows.filter(pl.col("scorer") != scoring.tag).drop("sentiment").join(scores, on="id")
+    together = pl.concat([rows.filter(scorer=scoring.tag), others], how="diagonal")
     return together.with_columns(scorer=pl.lit(scoring.tag)), scoring

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta
-from itertools import chain
 
 import polars as pl
 
 from crowdtape.frames import guided
 from crowdtape.frames.catalog import Catalog
+from crowdtape.signals.pieces import pieces
 from crowdtape.signals.texts import summarise
 from crowdtape.store.store import Store
-from crowdtape.studies.framing import TEXTS_AT_ONCE, discovered, load_catalog
+from crowdtape.studies.framing import discovered, load_catalog
 
 PREFIX = "frames_"
 LEAST_POSTS = 10
@@ -26,8 +26,7 @@ def frame_signals(
     """
     catalog, marks = load_catalog(store), pl.col(f"^{PREFIX}.*$")
     posts = posts.select("published_at", "known_at", "text")
-    batches = chain([posts.clear().collect()], posts.collect_batches(chunk_size=TEXTS_AT_ONCE))
-    parts = (part for some in batches for part in _marked(store, catalog, some, span))
+    parts = (part for some in pieces(posts) for part in _marked(store, catalog, some, span))
     marked = pl.concat(parts, how="diagonal").lazy()
     shares = pl.when(marks.count() >= LEAST_POSTS).then(marks.mean())
     return summarise(marked, coverage, [shares], span=span, late=late)

@@ -2,17 +2,16 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator
-from datetime import datetime, timedelta
 from functools import partial
 
 import polars as pl
 
-from crowdtape.records import ARTICLES, DAY, POSTS, SCORES, Table
+from crowdtape.records import ARTICLES, POSTS, SCORES, Table
+from crowdtape.signals.pieces import rows_a_day, spans_that_fit
 from crowdtape.signals.scoring import Scoring, choose_scoring, load_scoring, unscored, worded
 from crowdtape.store.store import Store
 
 TEXT_TABLES = {"posts": POSTS, "articles": ARTICLES}
-ROWS_IN_MEMORY = 500_000
 SECONDS_BETWEEN_COMMITS = 5
 SECONDS_A_BATCH = 1
 FIRST_BATCH = 32
@@ -32,30 +31,17 @@ def rescore(
     Returns how many rows were scored, and by what.
     """
     scoring = load_scoring(store, table, model)
-    days = _rows_a_day(unscored(store, store.scan(table), scoring.tag, None, None))
+    days = rows_a_day(unscored(store, store.scan(table), scoring.tag, None, None))
     done, total = 0, int(days["len"].sum())
     spans = (
         unscored(store, store.scan(table, start=start, end=end), scoring.tag, start, end)
-        for start, end in _spans(days)
+        for start, end in spans_that_fit(days)
     )
     for scores in _gathered(_scores(table, scoring, spans)):
         store.append(SCORES, scores)
         progress(done := done + scores.height, total)
     choose_scoring(store, table, scoring)
     return done, scoring
-
-
-def _rows_a_day(rows: pl.LazyFrame) -> pl.DataFrame:
-    day = pl.col("published_at").dt.truncate(DAY)
-    return rows.group_by(day=day).len().sort("day").collect(engine="streaming")
-
-
-def _spans(days: pl.DataFrame) -> list[tuple[datetime, datetime]]:
-    """Runs of whole days that fit in memory."""
-    day = pl.col("day")
-    runs = days.group_by(run=pl.col("len").cum_sum() // ROWS_IN_MEMORY, maintain_order=True)
-    spans = runs.agg(start=day.min(), end=day.max() + DAY - timedelta(microseconds=1))
-    return spans.select("start", "end").rows()
 
 
 def _scores(
