@@ -68,7 +68,7 @@ JOBS = (
     Job("calls today --coin DOGE", lambda crowd: crowd.call(COIN), "call"),
     Job("calls backtest --coin DOGE", lambda crowd: crowd.calls_backtest(COIN)),
     Job("calls explain --coin DOGE"),
-    Job("calls reproduce --coin DOGE --feature words --model naive-bayes"),
+    Job("calls reproduce --coin DOGE --feature words --model naive-bayes --sample 900"),
     Job("frames show", Crowd.frames, "frames"),
     Job("frames compare", Crowd.frames_compare, "frames_change"),
     Job("frames momentum --coin DOGE", lambda crowd: crowd.frames_momentum(COIN)),
