@@ -35,6 +35,8 @@ def main(names: list[str]) -> None:
     modules = sorted(Path(__file__).parent.glob("bench_*.py"))
     for name in names or [*(path.stem.removeprefix("bench_") for path in modules), "interfaces"]:
         print(table := run(name), end="\n\n", flush=True)
+        if table == HEAD:  # It lacks an optional library, so the last figures stay.
+            continue
         page = PAGE.read_text(encoding="utf-8")
         before, after = re.split(rf"(?<=<!-- {name} -->\n)(?:\|.*\n)*", page)
         PAGE.write_text(f"{before}{table}\n{after}", encoding="utf-8")

@@ -19,6 +19,7 @@ SETTINGS = {
     "colsample_bytree": 0.8,
     "min_child_weight": 10,
     "max_bin": 32,
+    "nthread": 1,
 }
 
 
