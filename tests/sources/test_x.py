@@ -90,6 +90,7 @@ def test_silence_ends_the_stream(service, x):
 
 def test_the_cap_outlasts_a_restart_and_lifts_the_next_day_until_the_month_is_spent(service, x):
     def spend(posts):
+        x.hang_up()
         for _ in range(posts):
             x.tweet("bitcoin")
         with pytest.raises(CapError) as cap:

@@ -23,6 +23,10 @@ class X(StandIn):
         self.stream += [tweet] if live else []
         return id_
 
+    def hang_up(self):
+        """Send no more down the last connection, whose closing may not have been noticed yet."""
+        self.stream = list(self.stream)
+
     def answer(self, request):
         if request.host == "storage.example":
             return self._file(request)
@@ -35,7 +39,7 @@ class X(StandIn):
             case "POST", "tweets/search/stream/rules":
                 return self._change_rules(json.loads(request.body))
             case "GET", "tweets/search/stream":
-                return Answer(self._lines())
+                return Answer(self._lines(self.stream))
             case "GET", "tweets/search/recent":
                 return self._search(request.query)
             case _, path if path.startswith("compliance/jobs"):
@@ -61,12 +65,12 @@ class X(StandIn):
             self.rules[f"{len(self.requests)}-{len(self.rules)}"] = rule
         return {"meta": {}}
 
-    def _lines(self):
+    def _lines(self, stream):
         while not self.closing.is_set():
-            if not self.stream:
+            if not stream:
                 self.closing.wait(0.02)
                 yield b"\r\n" if self.heartbeats else b""
-            elif (tweet := self.stream.pop(0)) is None:
+            elif (tweet := stream.pop(0)) is None:
                 return
             elif isinstance(tweet, bytes):
                 yield tweet
