@@ -1,12 +1,10 @@
 """`calls`, from files to output."""
 
 import json
-import sys
 
 import polars as pl
 import pytest
 
-from crowdtape.cli import main
 from crowdtape.store.store import Store
 from crowdtape.studies.tape import SIMULATED
 from tests.calls.markets import chatter, closes
@@ -26,18 +24,12 @@ def folder(tmp_path_factory, add_rows):
 
 
 @pytest.fixture
-def run(folder, monkeypatch, capsys):
-    def run(*words, status=0):
-        monkeypatch.setattr(
-            sys, "argv", ["crowdtape", "calls", *map(str, (*words, "--store", folder))]
-        )
-        with pytest.raises(SystemExit) as stop:
-            main()
-        printed = capsys.readouterr()
-        assert stop.value.code == status, printed.err
+def run(folder, run):
+    def answer(*words, status=0):
+        printed = run("calls", *words, "--store", folder, status=status)
         return printed.err if status == 2 else printed.out
 
-    return run
+    return answer
 
 
 def test_a_backtest_writes_its_days_and_ends_in_the_verdict(run, tmp_path):

@@ -1,14 +1,12 @@
 """`strategy` and `audit`, from files to output."""
 
 import json
-import sys
 from datetime import timedelta
 
 import polars as pl
 import pytest
 
 from benchmarks.strategy_simulation import simulated_market
-from crowdtape.cli import main
 from crowdtape.importers.importing import import_file
 from crowdtape.importers.request import ImportOptions
 from crowdtape.store.store import Store
@@ -29,17 +27,13 @@ def folder(tmp_path_factory):
 
 
 @pytest.fixture
-def run(folder, monkeypatch, capsys):
-    def run(*words, status=0):
+def run(folder, run, monkeypatch):
+    def answer(*words, status=0):
         monkeypatch.setenv("CROWDTAPE_STORE", str(folder / "store"))
-        monkeypatch.setattr(sys, "argv", ["crowdtape", *map(str, words)])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        printed = capsys.readouterr()
-        assert stop.value.code == status, printed.err
+        printed = run(*words, status=status)
         return printed.err if status == 2 else printed.out
 
-    return run
+    return answer
 
 
 def test_backtest_writes_its_days_and_ends_in_the_verdict(run, tmp_path):

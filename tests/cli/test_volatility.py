@@ -1,37 +1,30 @@
 """`volatility`, from files to output."""
 
 import json
-import sys
 from datetime import date
 
 import numpy as np
 import polars as pl
 import pytest
 
-from crowdtape.cli import main
 from crowdtape.studies.tape import SIMULATED
 
 DAYS = pl.date_range(date(2020, 1, 1), date(2020, 7, 18), eager=True)
 
 
 @pytest.fixture
-def run(store, add_rows, monkeypatch, capsys):
+def run(store, add_rows, run):
     rng = np.random.default_rng(0)
     closes = 100 * np.exp(rng.normal(0, 0.03, len(DAYS)).cumsum())
     add_rows(store, {"date": DAYS, "close": closes}, coin="ETH")
     add_rows(store, {"date": DAYS, "value": rng.normal(0, 1, len(DAYS))}, name="<b>mood")
     store.set(SIMULATED, "yes")
 
-    def run(*words, status=0):
-        command = ["crowdtape", "volatility", *map(str, words), "--coin", "eth"]
-        monkeypatch.setattr(sys, "argv", command)
-        with pytest.raises(SystemExit) as stop:
-            main()
-        printed = capsys.readouterr()
-        assert stop.value.code == status, printed.err
+    def answer(*words, status=0):
+        printed = run("volatility", *words, "--coin", "eth", status=status)
         return printed.err if status == 2 else printed.out
 
-    return run
+    return answer
 
 
 def test_a_backtest_writes_its_days_and_ends_in_the_verdict(run, tmp_path):
