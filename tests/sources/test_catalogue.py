@@ -3,15 +3,14 @@ from pathlib import Path
 import pytest
 
 from crowdtape.errors import InputError
-from crowdtape.sources.catalogue import SOURCES, open_sources
-from crowdtape.sources.options import SourceOptions
+from crowdtape.sources.catalogue import SOURCES, AllOptions, open_sources
 
 DEFAULTS = ["bluesky", "feeds", "gazetteer", "mastodon", "hackernews", "coinbase", "bitstamp"]
 
 
 def names(service, **given):
     """Sources are only made here, which contacts nothing."""
-    return [source.name for source in open_sources(SourceOptions(), service, **given)]
+    return [source.name for source in open_sources(AllOptions(), service, **given)]
 
 
 def test_the_default_sources_need_no_key_and_only_names_any_other(service):

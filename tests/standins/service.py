@@ -8,8 +8,7 @@ import polars as pl
 
 from crowdtape.news.links import find_links
 from crowdtape.records import LINKS
-from crowdtape.sources.catalogue import SOURCES, open_sources
-from crowdtape.sources.options import SourceOptions
+from crowdtape.sources.catalogue import SOURCES, AllOptions, open_sources
 
 NOON = datetime(2026, 6, 10, 12, tzinfo=UTC)
 SECOND, MINUTE, HOUR, DAY = (timedelta(seconds=n) for n in (1, 60, 3600, 86_400))
@@ -36,7 +35,7 @@ class Service:
         assert guard or all(urls.values()), "a source would contact its real host"
         assert set(urls) <= set(SOURCES)
         sources = open_sources(
-            SourceOptions(**options),
+            AllOptions(**options),
             self,
             only=list(urls),
             urls={name: url for name, url in urls.items() if url},

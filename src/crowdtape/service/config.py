@@ -10,7 +10,8 @@ from pydantic_settings import SettingsConfigDict
 
 from crowdtape.service.alert_rules import AlertOptions
 from crowdtape.settings import Settings, sections
-from crowdtape.sources.options import Seconds, Section, SourceOptions
+from crowdtape.sources.catalogue import AllOptions
+from crowdtape.sources.options import Seconds, Section
 
 HEADING = """\
 # Settings of crowdtape. Each is shown at its default: remove the "# " before one to change it.
@@ -31,7 +32,7 @@ class ServiceOptions(Section):
     """Time between two erasures of deleted posts. They are hidden as soon as they are deleted."""
 
 
-class Config(SourceOptions, Settings):
+class Config(AllOptions, Settings):
     """Every setting. Here a name that is no setting is an error."""
 
     model_config = SettingsConfigDict(extra="forbid")

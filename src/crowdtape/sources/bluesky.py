@@ -10,12 +10,14 @@ from typing import NamedTuple
 
 import httpx
 import orjson
+from pydantic import Field
 
 from crowdtape.formats.jetstream import COLLECTIONS, EPOCH, Event, read_author_feed, read_event
 from crowdtape.formats.loose import items, moment, read_lines, words
 from crowdtape.formats.rows import Post
 from crowdtape.sources.context import Context
 from crowdtape.sources.fetch import Receive
+from crowdtape.sources.options import Default, Seconds
 from crowdtape.sources.replies import Reply
 from crowdtape.sources.source import (
     Backoff,
@@ -67,8 +69,16 @@ class SilentError(UnreachableError):
 class Bluesky:
     name, kind, pace = "bluesky", "posts", timedelta(seconds=BATCH_SECONDS)
 
+    class Options(Default):
+        """Bluesky's Jetstream: every post, repost and deletion as it happens."""
+
+        first_hours: float = Field(default=1, ge=0, le=36)
+        """Hours that a first run replays. The whole network's posts are downloaded."""
+        idle_seconds: Seconds = 15
+        """Reconnect after this much silence."""
+
     def __init__(self, context: Context) -> None:
-        self.context, self.options = context, context.options.bluesky
+        self.context, self.options = context, context.section(self.Options)
         self.first_backfill = timedelta(hours=self.options.first_hours) or None
         self.fetcher = context.fetcher(gap=0.1, dropped=RETRY, explain=_explain)
         self._hosts = list(HOSTS)

@@ -1,9 +1,10 @@
 """Candles from any venue. Each venue's are stored under its own name, never spliced."""
 
 import asyncio
+from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator, AsyncIterator
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 import orjson
 import polars as pl
@@ -14,25 +15,36 @@ from crowdtape.records import DAY
 from crowdtape.signals.prices import interval_name
 from crowdtape.sources.context import Context, remaining, windows
 from crowdtape.sources.source import BadReplyError, Delivery, SourceError, Span
-from crowdtape.sources.venues import VENUES
 
+HOUR = timedelta(hours=1)
 SETTLING = timedelta(seconds=10)  # For the last trades, and for a clock that runs a little fast.
 READ_AGAIN = 3  # Candles, in case they were corrected.
-STALE = timedelta(hours=2)
 CHECKED = timedelta(days=4)
-FARTHEST_APART = 0.02
 
 
-class Candles:
-    """The cursor maps each coin to the close of its last candle."""
+class Candles(ABC):
+    """A venue. The cursor maps each coin to the close of its last candle."""
 
     kind, first_backfill = "candles", None
+    page: int
+    """The most candles in one reply."""
+    began: int
+    """The year of its first candle."""
+    gap: float
+    """Seconds between requests."""
+    interval = HOUR
+    slowness = 1
+    """It is polled this many times less often than the others."""
 
     def __init__(self, context: Context) -> None:
-        self.context, self.name, self.venue = context, context.name, VENUES[context.name]
+        self.context, self.name = context, context.name
         self.coins = context.keeper.keywords.coins
-        self.pace = timedelta(seconds=context.options.candle_seconds * self.venue.slowness)
-        self.fetcher = context.fetcher(gap=self.venue.gap)
+        self.pace = timedelta(seconds=context.options.candle_seconds * self.slowness)
+        self.fetcher = context.fetcher(gap=self.gap)
+
+    @abstractmethod
+    async def read(self, coin: str, span: Span) -> list[Candle]:
+        """A coin's candles that open in `span`, and perhaps some others."""
 
     async def follow(self, cursor: str | None) -> AsyncGenerator[Delivery, None]:
         """A coin without candles gets its history first."""
@@ -69,7 +81,7 @@ class Candles:
     async def _catch_up(
         self, coin: str, ends: dict[str, datetime], latest: dict[str, list[Candle]]
     ) -> AsyncIterator[Delivery]:
-        now, interval = self.context.clock(), self.venue.interval
+        now, interval = self.context.clock(), self.interval
         history = now - self.context.options.candle_days * DAY
         for window in self._pages(
             ends[coin] - READ_AGAIN * interval if coin in ends else history, now
@@ -84,17 +96,17 @@ class Candles:
 
     def _pages(self, start: datetime, end: datetime) -> list[Span]:
         """Spans of whole, finished candles."""
-        first, interval = self.venue.first, self.venue.interval
+        first, interval = datetime(self.began, 1, 1, tzinfo=UTC), self.interval
         bounds = (max(start, first), min(end, self.context.clock() - SETTLING))
         whole = Span(*(at - (at - first) % interval for at in bounds))
-        return list(windows(whole, self.venue.page * interval))
+        return list(windows(whole, self.page * interval))
 
     async def _ask(self, coin: str, span: Span) -> list[Candle]:
         try:
-            candles = await self.venue.ask(self.fetcher, coin, span)
+            candles = await self.read(coin, span)
         except FormatError as error:
             raise BadReplyError(f"The reply of {self.name} cannot be used: {error}") from None
-        in_step = (c for c in candles if not (c.opened_at - span.start) % self.venue.interval)
+        in_step = (c for c in candles if not (c.opened_at - span.start) % self.interval)
         return [candle for candle in in_step if span.start <= candle.opened_at < span.end]
 
     def _deliver(self, candles: dict[str, list[Candle]]) -> Delivery:
@@ -103,8 +115,8 @@ class Candles:
             return Delivery()
         rows = pl.concat(frames).with_columns(
             venue=pl.lit(self.name),
-            interval=pl.lit(interval_name(self.venue.interval)),
-            known_at=pl.col("opened_at") + self.venue.interval,
+            interval=pl.lit(interval_name(self.interval)),
+            known_at=pl.col("opened_at") + self.interval,
         )
         bounds = rows.select(pl.col("opened_at").min(), pl.col("known_at").max()).row(0)
         return Delivery(candles=rows, span=Span(*bounds))
@@ -124,47 +136,15 @@ class Candles:
     def _wanted(self) -> list[str]:
         return self.coins
 
-    def _after_round(self, ends: dict[str, datetime]) -> None:
+    def _after_round(self, ends: dict[str, datetime]) -> None:  # noqa: B027
         """Called whether or not the venue answered."""
 
     def _cross_check(self, latest: dict[str, list[Candle]]) -> SourceError | None:
         """Post the prices at recent midnights, for Yahoo to check."""
         closes, since = self.context.board.closes, self.context.clock() - CHECKED
         for coin, candles in latest.items():
-            ends = ((each.opened_at + self.venue.interval, each.close) for each in candles)
+            ends = ((each.opened_at + self.interval, each.close) for each in candles)
             closes.update({(coin, at): (self.name, close) for at, close in ends if not at.hour})
         for old in [key for key in closes if key[1] < since]:
             del closes[old]
-        return None
-
-
-class Coinbase(Candles):
-    def _after_round(self, ends: dict[str, datetime]) -> None:
-        fresh = {coin for coin, end in ends.items() if end > self.context.clock() - STALE}
-        self.context.board.lacking.update(self.coins)
-        self.context.board.lacking.difference_update(fresh)
-
-
-class Bitstamp(Candles):
-    def _wanted(self) -> list[str]:
-        return sorted(self.context.board.lacking) if self.context.standby else self.coins
-
-
-class CryptoCompare(Candles):
-    async def _ask(self, coin: str, span: Span) -> list[Candle]:
-        key = self.context.key(self.context.options.cryptocompare.key, "key")
-        self.fetcher.key = f"Apikey {key}"
-        return await super()._ask(coin, span)
-
-
-class Yahoo(Candles):
-    def _cross_check(self, latest: dict[str, list[Candle]]) -> SourceError | None:
-        for coin, day in ((coin, day) for coin, days in latest.items() for day in days):
-            venue, close = self.context.board.closes.get((coin, day.opened_at + DAY), ("", 0))
-            if venue and abs(close / day.close - 1) > FARTHEST_APART:
-                return SourceError(
-                    f"{coin} closed {day.opened_at:%Y-%m-%d} at {close:g} on {venue}, "
-                    f"but at {day.close:g} on Yahoo.",
-                    remedy="Check both before you trust forecasts made from that day.",
-                )
         return None

@@ -1,14 +1,15 @@
-"""The table from name to source."""
+"""The table from name to source, and the settings that follow from it."""
 
 from collections.abc import Callable, Collection, Mapping
 from datetime import datetime
+from typing import TYPE_CHECKING, Protocol
 
 import httpx
+from pydantic import create_model
 
 from crowdtape.errors import InputError, choose
 from crowdtape.settings import Settings
 from crowdtape.sources.bluesky import Bluesky
-from crowdtape.sources.candles import Bitstamp, Candles, Coinbase, CryptoCompare, Yahoo
 from crowdtape.sources.context import Board, Context
 from crowdtape.sources.feeds import Feeds
 from crowdtape.sources.fetch import web_address
@@ -19,13 +20,23 @@ from crowdtape.sources.hackernews import HackerNews
 from crowdtape.sources.keeper import Keeper
 from crowdtape.sources.keywords import Keywords
 from crowdtape.sources.mastodon import Mastodon
-from crowdtape.sources.options import SourceOptions
+from crowdtape.sources.options import Section, SourceOptions
 from crowdtape.sources.reddit import Reddit
 from crowdtape.sources.source import Memory, Source, SourceError
+from crowdtape.sources.venues import Binance, Bitstamp, Coinbase, CryptoCompare, Yahoo
 from crowdtape.sources.x.source import X
 from crowdtape.store.store import utc_now
 
-SOURCES: dict[str, Callable[[Context], Source]] = {
+
+class SourceClass(Protocol):
+    @property
+    def Options(self) -> type[Section]:
+        """Its section of the settings, which extends `Default` or `OptIn`."""
+
+    def __call__(self, context: Context) -> Source: ...
+
+
+SOURCES: dict[str, SourceClass] = {
     "bluesky": Bluesky,
     "feeds": Feeds,
     "gazetteer": Gazetteer,
@@ -37,13 +48,19 @@ SOURCES: dict[str, Callable[[Context], Source]] = {
     "googlenews": GoogleNews,
     "reddit": Reddit,
     "cryptocompare": CryptoCompare,
-    "binance": Candles,
+    "binance": Binance,
     "yahoo": Yahoo,
 }
 
+if TYPE_CHECKING:  # A class that is made at run time cannot be checked.
+    AllOptions = SourceOptions
+else:
+    _sections = {name: (each.Options, each.Options()) for name, each in SOURCES.items()}
+    AllOptions = create_model("AllOptions", __base__=SourceOptions, **_sections)
+
 
 def open_sources(
-    options: SourceOptions,
+    options: AllOptions,
     memory: Memory,
     *,
     only: Collection[str] = (),
@@ -60,8 +77,7 @@ def open_sources(
     instead = {name: _place(name, url) for name, url in (urls or {}).items()}
     keeper = Keeper(Keywords(options.track, options.terms, Settings().coins), memory, clock)
     shared = (options, memory, clock, keeper, Board(), guard or Guard())
-    standby = options.bitstamp.standby and "coinbase" in names
-    return [makers[name](Context(name, *shared, instead.get(name), standby)) for name in names]
+    return [makers[name](Context(name, *shared, instead.get(name), names)) for name in names]
 
 
 def _place(name: str, url: str) -> httpx.URL:

@@ -1,10 +1,10 @@
 """What every source is made from."""
 
 import asyncio
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, TypeVar
 
 import httpx
 import polars as pl
@@ -16,8 +16,10 @@ from crowdtape.records import DAY, TIME
 from crowdtape.sources.fetch import Fetcher
 from crowdtape.sources.guard import Guard
 from crowdtape.sources.keeper import Keeper
-from crowdtape.sources.options import Account, SourceOptions
+from crowdtape.sources.options import Account, Section, SourceOptions
 from crowdtape.sources.source import Memory, RefusedError, Span
+
+S = TypeVar("S", bound=Section)
 
 
 @dataclass(frozen=True)
@@ -40,8 +42,12 @@ class Context:
     board: Board
     guard: Guard
     instead: httpx.URL | None
-    standby: bool
-    """Whether Bitstamp only stands in for Coinbase."""
+    running: Collection[str]
+    """The names of all the sources that are made with this one."""
+
+    def section(self, kind: type[S]) -> S:
+        """What the user has set in the section of that class."""
+        return next(value for _, value in self.options if isinstance(value, kind))
 
     def fetcher(self, **settings: Any) -> Fetcher:
         return Fetcher(self.clock, self.instead, **settings)

@@ -7,10 +7,12 @@ from functools import cache
 from typing import NamedTuple
 
 from protego import Protego
+from pydantic import Field
 from tldextract import TLDExtract
 
 from crowdtape.sources.context import Context
 from crowdtape.sources.fetch import AGENT, MOST_REDIRECTS, web_address
+from crowdtape.sources.options import Default
 from crowdtape.sources.replies import LONGEST_WAIT, Reply
 from crowdtape.sources.source import BadReplyError, RefusedError
 
@@ -18,6 +20,13 @@ ROBOTS_LAST = timedelta(hours=24)
 ROBOTS_BYTES = 512 << 10  # As much as RFC 9309 asks a crawler to read.
 MOST_ROBOTS = 2000
 PAGE_BYTES = 5 << 20
+
+
+class Manners(Default):
+    """The part of the gazetteer's settings that also holds for the feeds it has learned."""
+
+    host_seconds: float = Field(default=5, ge=0)
+    """The least time between two requests to one site."""
 
 
 class Robots(NamedTuple):
@@ -28,7 +37,7 @@ class Robots(NamedTuple):
 class Crawler:
     def __init__(self, context: Context) -> None:
         self.clock = context.clock
-        gap = context.options.gazetteer.host_seconds
+        gap = context.section(Manners).host_seconds
         self.fetcher = context.fetcher(
             guard=context.guard, gap=gap, patience=gap + 30, seconds=15, most_bytes=PAGE_BYTES
         )

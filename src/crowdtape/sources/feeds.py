@@ -13,9 +13,20 @@ from crowdtape.formats.loose import FormatError
 from crowdtape.formats.rows import Article
 from crowdtape.sources.context import Context
 from crowdtape.sources.crawler import Crawler, site_of
+from crowdtape.sources.options import Address, Default, Seconds
 from crowdtape.sources.replies import Reply
 from crowdtape.sources.source import BadReplyError, Delivery, SourceError, Span
 
+PUBLISHERS = [
+    "https://cointelegraph.com/rss",
+    "https://www.coindesk.com/arc/outboundfeeds/rss/",
+    "https://decrypt.co/feed",
+    "https://bitcoinmagazine.com/feed",
+    "https://thedefiant.io/feed",
+    "https://cryptoslate.com/feed/",
+    "https://unchainedcrypto.com/feed/",
+    "https://www.theblock.co/rss.xml",
+]
 LEARNED = "gazetteer.feeds"
 """The note that maps each learned site to its feed."""
 LEARNED_EVERY = timedelta(minutes=15)
@@ -41,9 +52,17 @@ class Feeds:
 
     name, kind, first_backfill = "feeds", "articles", None
 
+    class Options(Default):
+        """Publishers' RSS and Atom feeds."""
+
+        urls: list[Address] = PUBLISHERS
+        """Feeds whose every article is kept."""
+        poll_seconds: Seconds = 120
+        """Time between two readings of a feed."""
+
     def __init__(self, context: Context) -> None:
-        self.context = context
-        self.pace = timedelta(seconds=context.options.feeds.poll_seconds)
+        self.context, self.options = context, context.section(self.Options)
+        self.pace = timedelta(seconds=self.options.poll_seconds)
         self.fetcher, self.crawler = context.fetcher(patience=5), Crawler(context)
 
     async def follow(self, cursor: str | None) -> AsyncGenerator[Delivery, None]:
@@ -74,7 +93,7 @@ class Feeds:
         yield _delivery(self.context.articles(inside, live=False), heard, own)
 
     def _own(self) -> list[Feed]:
-        return [Feed(url) for url in dict.fromkeys(self.context.options.feeds.urls)]
+        return [Feed(url) for url in dict.fromkeys(self.options.urls)]
 
     async def _poll(self, feeds: list[Feed]) -> list[Article]:
         return [each for new in await asyncio.gather(*map(self._new_in, feeds)) for each in new]

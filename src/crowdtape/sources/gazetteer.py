@@ -12,13 +12,15 @@ from typing import NamedTuple
 
 import orjson
 import polars as pl
+from pydantic import Field
 
 from crowdtape.formats.rows import Article
 from crowdtape.news.links import address
 from crowdtape.records import DAY, TIME
 from crowdtape.sources.context import Context
-from crowdtape.sources.crawler import Crawler, site_of
-from crowdtape.sources.feeds import LEARNED, articles_in, learned_feeds
+from crowdtape.sources.crawler import Crawler, Manners, site_of
+from crowdtape.sources.feeds import LEARNED, Feeds, articles_in, learned_feeds
+from crowdtape.sources.options import Seconds
 from crowdtape.sources.source import RESOLVED, Delivery, SourceError, Span, UnreachableError
 from crowdtape.sources.visits import Visit, id_of, visit
 
@@ -48,8 +50,18 @@ class Gazetteer:
 
     name, kind, first_backfill = "gazetteer", "articles", None
 
+    class Options(Manners):
+        """Reads the pages that posts link to, and learns publishers and their feeds from them."""
+
+        poll_seconds: Seconds = 20
+        """Time between two looks for new links."""
+        authors: int = Field(default=3, ge=1)
+        """A site's feed is learned once this many people have linked to its pages on topic."""
+        most_feeds: int = Field(default=200, ge=0)
+        """Stop learning feeds at this many."""
+
     def __init__(self, context: Context) -> None:
-        self.context, self.options = context, context.options.gazetteer
+        self.context, self.options = context, context.section(self.Options)
         self.pace = timedelta(seconds=self.options.poll_seconds)
         self.crawler = Crawler(context)
         self._learned: dict[str, str] = {}  # The store may not have these yet.
@@ -142,7 +154,7 @@ class Gazetteer:
         site, feed = popular
         for each in tried.values():
             each.feed = None if each.site == site else each.feed
-        known = {*learned, *map(site_of, self.context.options.feeds.urls)}
+        known = {*learned, *map(site_of, self.context.section(Feeds.Options).urls)}
         if (
             site in known
             or len(learned) >= self.options.most_feeds

@@ -9,6 +9,7 @@ from crowdtape.formats.rows import Article
 from crowdtape.records import DAY
 from crowdtape.sources.context import Context
 from crowdtape.sources.feeds import articles_in
+from crowdtape.sources.options import OptIn, Seconds
 from crowdtape.sources.polled import Polled
 from crowdtape.sources.source import Delivery, Span
 
@@ -20,8 +21,14 @@ class GoogleNews(Polled[Article]):
     first_backfill = timedelta(days=7)
     began = datetime(2011, 1, 1, tzinfo=UTC)
 
+    class Options(OptIn):
+        """Google News search. Its notice allows only personal, non-commercial use."""
+
+        poll_seconds: Seconds = 900
+        """Time between two searches."""
+
     def __init__(self, context: Context) -> None:
-        super().__init__(context, context.options.googlenews.poll_seconds)
+        super().__init__(context, context.section(self.Options).poll_seconds)
         self.fetcher = context.fetcher(gap=2)
 
     async def read(self, span: Span) -> list[Article]:

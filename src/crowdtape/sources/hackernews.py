@@ -7,6 +7,7 @@ from crowdtape.formats.hackernews import read_hit
 from crowdtape.formats.loose import dig
 from crowdtape.formats.rows import Post
 from crowdtape.sources.context import Context
+from crowdtape.sources.options import Default, Seconds
 from crowdtape.sources.polled import RecheckedPosts
 from crowdtape.sources.source import BadReplyError, Span
 
@@ -20,8 +21,14 @@ class HackerNews(RecheckedPosts):
     began = datetime(2006, 10, 9, tzinfo=UTC)
     lag = timedelta(hours=12)
 
+    class Options(Default):
+        """Stories and comments on Hacker News, through Algolia's search."""
+
+        poll_seconds: Seconds = 120
+        """Time between two searches."""
+
     def __init__(self, context: Context) -> None:
-        super().__init__(context, context.options.hackernews.poll_seconds)
+        super().__init__(context, context.section(self.Options).poll_seconds)
         self.fetcher = context.fetcher(gap=0.4)  # 10,000 an hour are allowed.
 
     async def read(self, span: Span) -> list[Post]:

@@ -5,12 +5,13 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import httpx
+from pydantic import Field
 
 from crowdtape.formats.loose import dig, words
 from crowdtape.formats.mastodon import read_status
 from crowdtape.formats.rows import Post
 from crowdtape.sources.context import Context
-from crowdtape.sources.options import Account
+from crowdtape.sources.options import Account, Address, Default, Seconds, Words
 from crowdtape.sources.polled import RecheckedPosts
 from crowdtape.sources.replies import Reply
 from crowdtape.sources.source import BadReplyError, RefusedError, SourceError, Span
@@ -25,8 +26,18 @@ class Mastodon(RecheckedPosts):
     first_backfill = timedelta(days=2)
     began = datetime(2016, 3, 16, tzinfo=UTC)
 
+    class Options(Default):
+        """Mastodon's public hashtag timelines."""
+
+        servers: list[Address] = Field(default=["https://mastodon.social"], min_length=1)
+        """Servers to ask. The first must answer; each shows what it has seen of the network."""
+        tags: list[Words] = Field(default=["crypto", "cryptocurrency"])
+        """Hashtags to read, beside the names of the tracked coins and the terms."""
+        poll_seconds: Seconds = 60
+        """Time between two readings of a timeline."""
+
     def __init__(self, context: Context) -> None:
-        options = context.options.mastodon
+        options = context.section(self.Options)
         super().__init__(context, options.poll_seconds)
         self.servers = [server.rstrip("/") for server in options.servers]
         tags = (

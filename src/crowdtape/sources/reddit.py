@@ -3,10 +3,13 @@
 import math
 from datetime import UTC, datetime, timedelta
 
+from pydantic import Field
+
 from crowdtape.formats.loose import dig, moment
 from crowdtape.formats.reddit import read_posts
 from crowdtape.formats.rows import Post
 from crowdtape.sources.context import Context
+from crowdtape.sources.options import OptIn, Seconds, Words
 from crowdtape.sources.polled import PolledPosts
 from crowdtape.sources.source import BadReplyError, Span
 
@@ -20,8 +23,18 @@ class Reddit(PolledPosts):
     began = datetime(2005, 6, 23, tzinfo=UTC)
     step = lag = timedelta(hours=6)
 
+    class Options(OptIn):
+        """Reddit's posts and comments, through the Arctic Shift archive."""
+
+        subreddits: list[Words] = Field(default=["Bitcoin", "CryptoCurrency", "ethereum"])
+        """Communities whose every post is kept."""
+        comments: bool = True
+        """Whether to collect comments too."""
+        poll_seconds: Seconds = 300
+        """Time between two searches."""
+
     def __init__(self, context: Context) -> None:
-        self.options = context.options.reddit
+        self.options = context.section(self.Options)
         super().__init__(context, self.options.poll_seconds)
         self.fetcher = context.fetcher(gap=0.5, seconds=60)
 

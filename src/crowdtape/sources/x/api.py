@@ -8,6 +8,7 @@ from crowdtape.sources.context import Context
 from crowdtape.sources.fetch import Fetcher
 from crowdtape.sources.replies import Reply
 from crowdtape.sources.source import Backoff, RefusedError, SourceError
+from crowdtape.sources.x.options import XOptions
 
 API = "https://api.x.com/2"
 RULES = f"{API}/tweets/search/stream/rules"
@@ -43,9 +44,8 @@ def rules_of(context: Context) -> list[Rule]:
         word if word.isalnum() else f'"{word.replace(chr(34), "")}"' for word in keywords.searches
     ]
     cashtags = [f"${coin}" for coin in keywords.coins if coin.isalpha()]
-    return rules + [
-        Rule(value, TAG) for value in _packed(phrases + cashtags, context.options.x.filter)
-    ]
+    queries = _packed(phrases + cashtags, context.section(XOptions).filter)
+    return rules + [Rule(value, TAG) for value in queries]
 
 
 def _packed(terms: Sequence[str], suffix: str = "") -> Iterator[str]:
@@ -63,7 +63,7 @@ def _packed(terms: Sequence[str], suffix: str = "") -> Iterator[str]:
 
 
 def open_fetcher(context: Context) -> Fetcher:
-    key = context.key(context.options.x.token, "token")
+    key = context.key(context.section(XOptions).token, "token")
     return context.fetcher(key=f"Bearer {key}", gap=0.1, dropped=DROPPED, explain=_explain)
 
 

@@ -8,6 +8,7 @@ import orjson
 from crowdtape.records import DAY
 from crowdtape.sources.context import Context
 from crowdtape.sources.source import Backoff, RefusedError
+from crowdtape.sources.x.options import XOptions
 
 READERS = ("follow", "backfill")
 """Each keeps a note of its own, since they may run in two processes."""
@@ -35,7 +36,7 @@ class Meter:
     """Counts every post received, though X lets off repeats, so it errs on the dear side."""
 
     def __init__(self, context: Context) -> None:
-        self.context, self.options = context, context.options.x
+        self.context, self.options = context, context.section(XOptions)
         self._spent = dict.fromkeys(READERS, Spent())
 
     async def load(self) -> None:

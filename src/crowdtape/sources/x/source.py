@@ -19,6 +19,7 @@ from crowdtape.sources.source import BadReplyError, Delivery, SourceError, Span
 from crowdtape.sources.x import api
 from crowdtape.sources.x.compliance import Compliance
 from crowdtape.sources.x.meter import CapError, Meter
+from crowdtape.sources.x.options import XOptions
 
 STREAM = str(httpx.URL(f"{api.API}/tweets/search/stream", params=api.FIELDS))
 SEARCH = f"{api.API}/tweets/search/recent"
@@ -59,6 +60,7 @@ class Place:
 class X:
     name, kind, first_backfill = "x", "posts", None
     pace = timedelta(seconds=20)
+    Options = XOptions
 
     def __init__(self, context: Context) -> None:
         self.context, self.meter, self.rules = context, Meter(context), api.rules_of(context)
@@ -99,7 +101,8 @@ class X:
         await self.meter.load()
         self._afford(1)
         await api.set_rules(self.fetcher, self.rules)
-        async with self.fetcher.lines(STREAM, idle=self.context.options.x.idle_seconds) as chunks:
+        idle = self.context.section(XOptions).idle_seconds
+        async with self.fetcher.lines(STREAM, idle=idle) as chunks:
             place.reconnected(loaded_at := self.context.clock())
             async for lines in chunks:
                 now = self.context.clock()
