@@ -11,10 +11,9 @@ import pyarrow.compute as pc
 from pyarrow.parquet import ParquetFile
 
 from crowdtape.importers.batch import Batch
-from crowdtape.importers.files import Content, check_growth
+from crowdtape.importers.files import PARQUET, Content, check_growth
 from crowdtape.importers.limits import FREE_GROWTH
 
-PARQUET, FEATHER = b"PAR1", b"ARROW1"
 MOST_ROWS = 16_384
 VIEWS = (pa.string_view(), pa.binary_view())
 TEXTS = (pa.string(), pa.large_string(), pa.binary(), pa.large_binary(), *VIEWS)

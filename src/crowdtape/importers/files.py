@@ -28,7 +28,7 @@ FORMATS = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".feather",
 DATA_SUFFIXES = (*FORMATS, ".xml", ".rss", ".atom", ".gz", ".zst", ".bz2", ".xz", ".zip")
 BLOCK = 1 << 20
 LONG_WINDOW: dict[int, int] = {zstd.DecompressionParameter.window_log_max: 31}  # Reddit's dumps.
-ZIP_MAGIC = b"PK\x03\x04"
+ZIP_MAGIC, PARQUET, FEATHER = b"PK\x03\x04", b"PAR1", b"ARROW1"
 UNPACKERS: dict[tuple[bytes, ...], Callable[[IO[bytes]], Any]] = {
     (b"\x1f\x8b",): gzip.open,
     (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18"): lambda file: zstd.open(file, options=LONG_WINDOW),

@@ -20,6 +20,7 @@ from crowdtape.importers.wires import Wire, find_wire
 VALUES_TO_JUDGE_BY = 20
 HALF_A_PAIR = re.compile("[\ud800-\udfff]")  # What is left of an emoji in a text that was cut.
 UNESCAPED = r'(?s)^[\[{]["{\[].*[\\\x00-\x1f].*[\]}]$'  # Polars gives such JSON back broken.
+PLAIN: dict[type, type[pl.DataType]] = {str: pl.String, int: pl.Int64, float: pl.Float64}
 
 Read = Callable[[Any], list[Any] | None]
 """From a value to its rows: none for a mere notice, and None if it does not belong in the file."""
@@ -155,7 +156,9 @@ def _text(value: Any) -> str | None:
 
 
 def _typed(name: str, cells: list[Any]) -> pl.Series:
-    try:
-        return pl.Series(_text(name), pa.array(cells))
-    except (pa.ArrowException, OverflowError, UnicodeError):
+    kinds = set(map(type, cells)) - {type(None)}
+    plain = PLAIN.get(kinds.pop()) if len(kinds) == 1 else None
+    try:  # Arrow finds a type for the rest, but is slower and first imports pandas.
+        return pl.Series(_text(name), cells if plain else pa.array(cells), plain)
+    except (pa.ArrowException, OverflowError, TypeError, UnicodeError):
         return pl.Series(_text(name), map(_text, cells), pl.String)

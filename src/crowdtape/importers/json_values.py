@@ -48,8 +48,8 @@ def whole_lines(texts: Iterable[str]) -> Iterator[str]:
 
 def line_values(block: str) -> Iterator[Any]:
     """The value on each line, or `Broken`."""
-    for found in re.finditer(r"\S[^\r\n]*+", block):
-        line = found[0].rstrip(" \t,")
+    for whole in filter(None, map(str.lstrip, block.replace("\r", "\n").split("\n"))):
+        line = whole.rstrip(" \t,")
         try:
             value, end = _decode(line, 0)
         except InputError as error:
@@ -141,9 +141,11 @@ def _decode(text: str, at: int) -> tuple[Any, int]:
         value, end = DECODER.raw_decode(text, at)
     except RecursionError:
         raise InputError(TOO_DEEP) from None
-    if text.count("[", at, end) + text.count("{", at, end) > DEEPEST and _is_too_deep(value):
+    source = text[at:end]
+    if source.count("[") + source.count("{") > DEEPEST and _is_too_deep(value):
         raise InputError(TOO_DEEP)
-    return Broken.of(WRONG_ENCODING, text[at:end]) if GARBLED.search(text, at, end) else value, end
+    is_garbled = not source.isascii() and GARBLED.search(source)
+    return Broken.of(WRONG_ENCODING, source) if is_garbled else value, end
 
 
 def _is_too_deep(value: Any) -> bool:

@@ -12,9 +12,10 @@ import polars as pl
 from crowdtape.errors import InputError
 from crowdtape.importers import workbooks
 from crowdtape.importers.batch import Batch, gathered, joined
-from crowdtape.importers.columnar import FEATHER, PARQUET, read_columnar
 from crowdtape.importers.delimited import read_delimited
 from crowdtape.importers.files import (
+    FEATHER,
+    PARQUET,
     ZIP_MAGIC,
     Content,
     first_bytes,
@@ -124,6 +125,8 @@ def read_batches(
             texts = workbooks.sheet_texts(content.stream, str(source.member))
             batches = read_delimited(texts, form="Excel")
         elif head.startswith((PARQUET, FEATHER)):
+            from crowdtape.importers.columnar import read_columnar
+
             batches = read_columnar(content, head, columns, typed=typed)
         else:
             batches = _read_text(content, source.encoding, columns, wires=wires, typed=typed)

@@ -6,7 +6,6 @@ from typing import Any
 
 from crowdtape.formats import jetstream, mastodon, twitter, twitter_v1
 from crowdtape.formats.candles import read_yahoo
-from crowdtape.formats.feeds import read_feed
 from crowdtape.formats.loose import dig, items, words
 from crowdtape.formats.rows import Post
 from crowdtape.records import DAY
@@ -35,6 +34,8 @@ def find_wire(messages: list[Any]) -> Wire | None:
 
 def feed_rows(content: bytes) -> Rows:
     """The articles in an RSS or Atom file."""
+    from crowdtape.formats.feeds import read_feed
+
     return [
         article._asdict() | {"known_at": at + DAY if at and article.date_only else None}
         for article in read_feed(content)
