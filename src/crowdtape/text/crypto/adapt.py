@@ -22,7 +22,7 @@ from crowdtape.text.crypto.tokens import HANDLE, token_table
 from crowdtape.text.crypto.weights import Weights
 
 LABEL_TONE = 0.8  # The score that a label of 1 stands for.
-PENALTIES = (0.1, 0.3, 1.0, 3.0, 10.0, 30.0)
+PENALTIES = (100.0, 30.0, 10.0, 3.0, 1.0, 0.3, 0.1)
 FREEDOM = 2.0  # The scale and the shift are held back less than a word's tone.
 NEW_WORD_USES = 3
 
@@ -74,9 +74,17 @@ def _counts(tokens: pl.DataFrame, keys: NDArray[np.uint64], texts: int) -> spars
 def _ridge(
     features: sparse.csr_array, errors: NDArray[np.float64]
 ) -> tuple[Ridge, NDArray[np.float64]]:
-    """The ridge that cross-validates best, and what it said of rows that it had not seen."""
+    """The ridge that cross-validates best, and what it said of rows that it had not seen.
+
+    A weaker penalty takes longer to fit, so the search ends at the first that does worse.
+    """
     folds = KFold(5, shuffle=True, random_state=0)
-    ridges = [Ridge(penalty, fit_intercept=False) for penalty in PENALTIES]
-    trials = [(ridge, cross_val_predict(ridge, features, errors, cv=folds)) for ridge in ridges]
-    ridge, unseen = min(trials, key=lambda trial: np.mean((trial[1] - errors) ** 2))
+    least = np.inf
+    for penalty in PENALTIES:
+        ridge = Ridge(penalty, fit_intercept=False)
+        unseen = cross_val_predict(ridge, features, errors, cv=folds)
+        if (loss := np.mean((unseen - errors) ** 2)) > least:
+            break
+        least, best = loss, (ridge, unseen)
+    ridge, unseen = best
     return ridge.fit(features, errors), unseen

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from crowdtape.text.buffers import Bytes, Integers, buffers_of, inline, kernel
@@ -184,7 +185,8 @@ def token_table(texts: pl.Series) -> pl.DataFrame:
     """A row a token: `row` (the position of its text), `key`, and `word` as it is spelt there."""
     data, offsets = buffers_of(texts)
     keys, bounds, spans = cut(data, offsets)
-    raw = data.tobytes()
-    words = pl.Series([raw[start:end].decode() for start, end in spans.tolist()], dtype=pl.String)
+    edges = np.append(spans, offsets[-1])  # They bound a token, the gap after it, and so on.
+    parts = [None, pa.py_buffer(edges), pa.py_buffer(data)]
+    words = pl.Series(pa.Array.from_buffers(pa.large_string(), spans.size, parts)).gather_every(2)
     rows = np.repeat(np.arange(len(texts), dtype=np.uint32), np.diff(bounds))
     return pl.DataFrame({"row": rows, "key": keys, "word": words})
