@@ -1,4 +1,5 @@
 import gc
+import inspect
 import subprocess
 import sys
 from datetime import UTC, date, datetime
@@ -149,3 +150,35 @@ def test_the_report_runs_what_it_can_and_loads_nothing(crowd, tmp_path):
     assert "Left out volatility" in result.stderr
     assert f"polars {pl.__version__}" in page
     assert "src=" not in page
+
+
+WITH_KEYWORDS = [
+    name
+    for name, method in inspect.getmembers(crowdtape.Crowd, inspect.isfunction)
+    if inspect.getfullargspec(method).varkw and not name.startswith("_")
+]
+
+
+@pytest.mark.parametrize("name", WITH_KEYWORDS)
+def test_an_unknown_keyword_is_refused_with_the_known_ones(crowd, name):
+    given = [pl.DataFrame({"a": [1]})] if name in ("add", "audit") else []
+    with pytest.raises(crowdtape.InputError, match=r"no keyword 'zzz' here. Choose from: \w+, "):
+        getattr(crowd, name)(*given, zzz=1)
+
+
+@pytest.mark.parametrize(("wrong", "right"), [("fee", "fee_bps"), ("seed", "seeds")])
+def test_a_misspelt_keyword_gets_a_suggestion(crowd, wrong, right):
+    with pytest.raises(TypeError, match=f"Did you mean {right}"):
+        crowd.strategy_backtest(**{wrong: 1})
+
+
+def test_a_mistyped_store_is_named_and_add_starts_one(market, tmp_path):
+    crowd = crowdtape.open(tmp_path / "typo")
+    assert "no store yet" in repr(crowd)
+    for read in (crowd.posts, crowd.top, crowd.volatility, crowd.popularity_backtest, crowd.frames):
+        with pytest.raises(crowdtape.NotEnoughDataError, match=r"no store at .*typo.*`add`"):
+            read()
+    assert not (tmp_path / "typo").exists()
+    crowd.add(market.candles, kind="candles")
+    assert crowd.candles("ETH").height
+    assert crowdtape.load().posts().is_empty()

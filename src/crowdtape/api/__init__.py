@@ -19,7 +19,10 @@ __all__ = ["Crowd", "Result", "load", "open", "score", "tag_coins"]
 
 
 def open(store: Path | str | None = None, *, as_of: Moment | None = None) -> Crowd:
-    """The store at that place, else the one that the commands use, as known at `as_of`."""
+    """The store at that place, else the one that the commands use, as known at `as_of`.
+
+    Where there is none, `add` starts one, and everything else says that it is missing.
+    """
     return Crowd(Tape.open(store, as_of=as_of))
 
 
@@ -38,6 +41,7 @@ def load(
     """
     folder = tempfile.mkdtemp(prefix="crowdtape-")
     crowd = open(folder)
+    crowd.tape.store.settled()  # Makes the store.
     weakref.finalize(crowd.tape.store, shutil.rmtree, folder, ignore_errors=True)
     given: dict[Kind, Data | None] = {
         "posts": posts,

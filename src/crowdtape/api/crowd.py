@@ -1,13 +1,13 @@
 """Every study as a method. Each calls what its command calls, and takes that command's options."""
 
-from collections.abc import Callable
-from dataclasses import fields
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 import plotly.graph_objects as go
 import polars as pl
 
+from crowdtape.api.keywords import arguments
 from crowdtape.api.result import Result
 from crowdtape.api.tables import Frame, Moment, Tables, as_polars, day, days
 from crowdtape.errors import InputError
@@ -36,7 +36,8 @@ class Crowd(Tables):
 
     def top(self, **options: Any) -> Result[stories.TopStories]:
         """The last day's stories. Takes `by`, `coin`, `publisher`, `search`, `limit`, `model`."""
-        found = stories.top_stories(self.tape, **options)
+        options = arguments(options, stories.top_stories)
+        found = stories.top_stories(self._stored, **options)
         shown = found.table["rank", "headline", "publisher", "authors", "predicted", "lo80", "hi80"]
         return self._result(found, found.table, shown, popularity_views.curves_chart)
 
@@ -44,6 +45,7 @@ class Crowd(Tables):
         self, curves: Curves = None, *, start: Day = None, **options: Any
     ) -> Result[popularity.Backtest]:
         """Forecasts of past articles, or of `curves`. Takes `model` and `hours`."""
+        options = arguments(options, popularity.backtest)
         found = popularity.backtest(self._curves(curves), start=day(start), **options)
         return self._result(found, found.forecasts, found.summary)
 
@@ -51,13 +53,15 @@ class Crowd(Tables):
         self, curves: Curves = None, *, start: Day = None, **options: Any
     ) -> Result[popularity.Comparison]:
         """The news paper's evaluation. Takes `models`, `hours`, `k` and `seed`."""
+        options = arguments(options, popularity.compare)
         found = popularity.compare(self._curves(curves), start=day(start), **options)
         shown = found.table["model", "hour", "mape", "ndcg", "log_error"]
         return self._result(found, found.table, shown, popularity_views.comparison_chart)
 
     def volatility(self, coin: str = "BTC", **options: Any) -> Result[volatility_study.Forecast]:
         """The next forecast. Takes `model`, `horizons`, `text`, `scorer`, `venue`, `interval`."""
-        found = volatility_study.forecast(self.tape, coin, **_with_inputs(options))
+        options = arguments(options, volatility_study.forecast, inputs=volatility_study.Inputs)
+        found = volatility_study.forecast(self._stored, coin, **options)
         shown = found.table["day", "horizon", "volatility", "abs_return", "lo95", "hi95"]
         return self._result(found, found.table, shown)
 
@@ -65,24 +69,24 @@ class Crowd(Tables):
         self, coin: str = "BTC", *, start: Day = None, end: Day = None, **options: Any
     ) -> Result[volatility_study.Backtest]:
         """Each past day's forecast, and the verdict. Also takes `horizon` and `variants`."""
-        options = _with_inputs(options)
-        found = volatility_study.backtest(self.tape, coin, **days(start, end), **options)
+        options = arguments(options, volatility_study.backtest, inputs=volatility_study.Inputs)
+        found = volatility_study.backtest(self._stored, coin, **days(start, end), **options)
         return self._result(found, found.table, found.scores, volatility_views.backtest_chart)
 
     def volatility_compare(
         self, coin: str = "BTC", *, start: Day = None, end: Day = None, **options: Any
     ) -> Result[volatility_study.Comparison]:
         """Several `models` on the same days."""
-        options = _with_inputs(options)
-        found = volatility_study.compare(self.tape, coin, **days(start, end), **options)
+        options = arguments(options, volatility_study.compare, inputs=volatility_study.Inputs)
+        found = volatility_study.compare(self._stored, coin, **days(start, end), **options)
         return self._result(found, found.table)
 
     def volatility_explain(
         self, coin: str = "BTC", *, start: Day = None, end: Day = None, **options: Any
     ) -> Result[volatility_study.Explanation]:
         """The blog's regression `coefficients`, and a `model`'s SHAP values."""
-        options = _with_inputs(options)
-        found = volatility_study.explain(self.tape, coin, **days(start, end), **options)
+        options = arguments(options, volatility_study.explain, inputs=volatility_study.Inputs)
+        found = volatility_study.explain(self._stored, coin, **days(start, end), **options)
         return self._result(found, found.shap, found.importance, volatility_views.shap_chart)
 
     def strategy_backtest(
@@ -92,9 +96,11 @@ class Crowd(Tables):
 
         Takes `model`, `text`, `short`, `fee_bps`, `slippage_bps`, `seeds`, `placebos`, `variants`.
         """
+        from crowdtape.strategy.comparison import Rules
         from crowdtape.studies.strategy import backtest
 
-        return self._traded(backtest(self.tape, coin, **days(start, end), **_with_rules(options)))
+        options = arguments(options, backtest, costs=_costs, rules=Rules)
+        return self._traded(backtest(self._stored, coin, **days(start, end), **options))
 
     def audit(
         self,
@@ -106,18 +112,24 @@ class Crowd(Tables):
         **options: Any,
     ) -> "Result[StrategyBacktest]":
         """The same for a frame of your own signal. Also takes `values`, `time` and `positions`."""
+        from crowdtape.strategy.comparison import Rules
         from crowdtape.studies.audit import audit_signal, dated_signal
 
-        named = {key: options.pop(key) for key in ("values", "time", "timezone") if key in options}
-        rows = dated_signal(as_polars(signal).cast(pl.String), **named)
-        options = _with_rules(options)
-        return self._traded(audit_signal(self.tape, rows, coin, **days(start, end), **options))
+        def dated(
+            values: Sequence[str] = (), time: str | None = None, timezone: str | None = None
+        ) -> pl.DataFrame:
+            rows = as_polars(signal).cast(pl.String)
+            return dated_signal(rows, values=values, time=time, timezone=timezone)
+
+        options = arguments(options, audit_signal, signal=dated, costs=_costs, rules=Rules)
+        return self._traded(audit_signal(self._stored, coin=coin, **days(start, end), **options))
 
     def call(self, coin: str = "BTC", **options: Any) -> "Result[calls.Call]":
         """The day's `call` and `chances`, and in `table` the posts that weighed most."""
         from crowdtape.studies import calls
 
-        found = calls.today(self.tape, coin, **_gathered(options, "inputs", calls.Inputs))
+        options = arguments(options, calls.today, inputs=calls.Inputs)
+        found = calls.today(self._stored, coin, **options)
         shown = pl.DataFrame([{"day": found.day, "call": found.call, **found.chances}])
         return self._result(found, found.posts, shown)
 
@@ -128,8 +140,8 @@ class Crowd(Tables):
         from crowdtape.studies import calls
         from crowdtape.views.calls import chances_chart
 
-        options = _gathered(_with_costs(options), "inputs", calls.Inputs)
-        found = calls.backtest(self.tape, coin, **days(start, end), **options)
+        options = arguments(options, calls.backtest, costs=_costs, inputs=calls.Inputs)
+        found = calls.backtest(self._stored, coin, **days(start, end), **options)
         return self._result(found, found.table, found.scores, chances_chart)
 
     def calls_reproduce(
@@ -139,8 +151,8 @@ class Crowd(Tables):
         from crowdtape.studies.calls import Inputs
         from crowdtape.studies.calls_thesis import reproduce
 
-        options = _gathered(options, "inputs", Inputs)
-        found = reproduce(self.tape, coin, **days(start, end), **options)
+        options = arguments(options, reproduce, inputs=Inputs)
+        found = reproduce(self._stored, coin, **days(start, end), **options)
         return self._result(found, found.table)
 
     def frames(
@@ -148,7 +160,8 @@ class Crowd(Tables):
     ) -> Result[frames_study.Overview]:
         """Each frame's words, typical posts and `shares`. Takes `coin`, `network` and `every`."""
         options.setdefault("most_posts", frames_study.MOST_COUNTED)
-        found = frames_study.overview(self.tape, **days(start, end), **options)
+        options = arguments(options, frames_study.overview)
+        found = frames_study.overview(self._stored, **days(start, end), **options)
         shown = found.frames["name", "size", "share", "words"]
         return self._result(found, found.frames, shown, frames_views.shares_chart)
 
@@ -162,12 +175,14 @@ class Crowd(Tables):
         from crowdtape.frames.discovery import Recipe
         from crowdtape.studies.frames_fit import fit
 
-        options = _gathered(options | days(start, end), "scope", frames_study.Scope)
-        if clusters is None:
-            options.pop("seed", None)  # Guided frames involve no chance.
+        groups: dict[str, Any] = {"scope": frames_study.Scope}
+        if clusters is not None:
+            groups["recipe"], options["clusters"] = Recipe, clusters
+        elif options.keys() & {"method", "features"}:
+            raise InputError("`method` and `features` discover frames. Say how many `clusters`.")
         else:
-            options = _gathered(options | {"clusters": clusters}, "recipe", Recipe)
-        found = fit(self.tape, **options)
+            options.pop("seed", None)  # Guided frames involve no chance.
+        found = fit(self._stored, **arguments(options | days(start, end), fit, **groups))
         return self._result(found, found.posts, found.frames["name", "size", "share", "words"])
 
     def frames_compare(
@@ -183,21 +198,24 @@ class Crowd(Tables):
             raise InputError("One period is missing. Give both `before` and `after`, or neither.")
         else:
             scope = frames_study.Scope(coin=options.get("coin"), network=options.get("network"))
-            old, new = frames_study.halves(*scope.span(self.tape, frames_study.DEFAULT_DAYS))
+            old, new = frames_study.halves(*scope.span(self._stored, frames_study.DEFAULT_DAYS))
         options.setdefault("most_posts", frames_study.MOST_COUNTED)
-        found = frames_study.compare(self.tape, old, new, **options)
+        options = arguments(options, frames_study.compare)
+        found = frames_study.compare(self._stored, old, new, **options)
         return self._result(found, found.frames, chart=frames_views.comparison_chart)
 
     def frames_momentum(
         self, coin: str = "BTC", *, start: Day = None, end: Day = None, **options: Any
     ) -> Result[frames_study.Momentum]:
         """Frames on the eve of buy, hold and sell days. Takes `threshold` and `same_day`."""
-        found = frames_study.momentum(self.tape, coin, **days(start, end), **options)
+        options = arguments(options, frames_study.momentum)
+        found = frames_study.momentum(self._stored, coin, **days(start, end), **options)
         return self._result(found, found.frames, chart=frames_views.momentum_chart)
 
     def track_record(self, **options: Any) -> Result[ledger.TrackRecord]:
         """The ledger, and its `models` against their baselines. Takes `family` and `days`."""
-        found = ledger.track_record(self.tape, **options)
+        options = arguments(options, ledger.track_record)
+        found = ledger.track_record(self._stored, **options)
         return self._result(found, found.entries, found.models)
 
     def report(
@@ -207,7 +225,7 @@ class Crowd(Tables):
         from crowdtape.studies.report import gather
         from crowdtape.views.report import save_report
 
-        save_report(gather(self.tape, coin, **days(start, end)), Path(path))
+        save_report(gather(self._stored, coin, **days(start, end)), Path(path))
 
     def _result(
         self,
@@ -225,28 +243,9 @@ class Crowd(Tables):
 
     def _curves(self, curves: Curves) -> popularity.Source:
         if curves is None:
-            return self.tape
+            return self._stored
         return curves if isinstance(curves, Path | str) else as_polars(curves)
 
 
-def _with_inputs(options: dict[str, Any]) -> dict[str, Any]:
-    return _gathered(options, "inputs", volatility_study.Inputs)
-
-
-def _with_rules(options: dict[str, Any]) -> dict[str, Any]:
-    from crowdtape.strategy.comparison import Rules
-
-    return _gathered(_with_costs(options), "rules", Rules)
-
-
-def _with_costs(options: dict[str, Any]) -> dict[str, Any]:
-    costs = Costs.given(options.pop("fee_bps", None), options.pop("slippage_bps", None))
-    return options | {"costs": costs}
-
-
-def _gathered(options: dict[str, Any], name: str, group: Any) -> dict[str, Any]:
-    """`options`, with those that are fields of the dataclass `group` made into one, `name`."""
-    if isinstance(options.get("text"), str):
-        options["text"] = [options["text"]]
-    own = {each.name: options.pop(each.name) for each in fields(group) if each.name in options}
-    return options | {name: group(**own)}
+def _costs(fee_bps: float | None = None, slippage_bps: float | None = None) -> Costs:
+    return Costs.given(fee_bps, slippage_bps)

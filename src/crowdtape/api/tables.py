@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeAlias, TypedDict, overload
 
 import polars as pl
 
+from crowdtape.api.keywords import arguments
 from crowdtape.errors import InputError
 from crowdtape.importers.importing import import_file, plan
 from crowdtape.importers.layouts import Kind
@@ -42,7 +43,13 @@ class Tables:
 
     def __repr__(self) -> str:
         moment = f" as of {self.tape.as_of.isoformat()}" if self.tape.as_of else ""
-        return f"<{type(self).__name__} of {self.tape.store.root}{moment}>"
+        unmade = "" if self.tape.store.exists else ", where there is no store yet"
+        return f"<{type(self).__name__} of {self.tape.store.root}{moment}{unmade}>"
+
+    @property
+    def _stored(self) -> Tape:
+        """The tape, for reading. Only `add` may make a store, so a mistyped place is named."""
+        return self.tape.existing("Check the path, or start a store there with `add`.")
 
     def at(self, as_of: Moment | None) -> Self:
         """The same data with only what was known at that moment."""
@@ -54,8 +61,9 @@ class Tables:
         `options` are those of `crowdtape import`: `coin`, `name`, `venue`, `interval`, `timezone`,
         `date_order`, `decimal`, `encoding`, `model`, and `columns` as {field: name}.
         """
+        how = ImportOptions(kind=kind, **arguments(options, ImportOptions))
         with _as_files(data, kind or "table") as paths:
-            files = plan(paths, ImportOptions(kind=kind, **options))
+            files = plan(paths, how)
             results = [import_file(self.tape.store, *file) for file in files]
         for result in results:
             for reason, count in result.reasons.items():
@@ -66,13 +74,13 @@ class Tables:
         self, coin: str | None = None, *, start: Moment | None = None, end: Moment | None = None
     ) -> pl.DataFrame:
         """Posts with their coins and sentiment."""
-        return exports.posts(self.tape, coin=coin, **days(start, end)).collect()
+        return exports.posts(self._stored, coin=coin, **days(start, end)).collect()
 
     def articles(
         self, coin: str | None = None, *, start: Moment | None = None, end: Moment | None = None
     ) -> pl.DataFrame:
         """Articles, each with the count of posts that link to it."""
-        return exports.articles(self.tape, coin=coin, **days(start, end))
+        return exports.articles(self._stored, coin=coin, **days(start, end))
 
     def candles(
         self,
@@ -83,7 +91,8 @@ class Tables:
         **market: str,
     ) -> pl.DataFrame:
         """One run of candles: the finest, unless `venue` or `interval` choose another."""
-        return exports.candles(self.tape, coin, **days(start, end), **market)[0]
+        market = arguments(market, exports.candles)
+        return exports.candles(self._stored, coin, **days(start, end), **market)[0]
 
     def signals(
         self,
@@ -95,11 +104,12 @@ class Tables:
         **options: Any,
     ) -> pl.DataFrame:
         """Prices, news, posts and series by day or hour. Takes `venue`, `interval` and `frames`."""
-        return period_signals(self.tape, coin, every=every, **days(start, end), **options).table
+        options = arguments(options, period_signals)
+        return period_signals(self._stored, coin, every=every, **days(start, end), **options).table
 
     def rejects(self) -> pl.DataFrame:
         """The rows that were set aside, and why."""
-        return exports.rejects(self.tape).collect()
+        return exports.rejects(self._stored).collect()
 
 
 def days(start: Moment | None, end: Moment | None) -> Days:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
+from crowdtape.errors import NotEnoughDataError
 from crowdtape.importers.values import moment
 from crowdtape.records import ARTICLES, CANDLES, COVERAGE, POSTS, PRICES, SERIES, TAGS, Table
 from crowdtape.settings import Settings
@@ -46,6 +47,12 @@ class Tape:
     ) -> "Tape":
         """The store in that folder, else the one that the settings name."""
         return cls(Store(store or Settings().store)).at(as_of)
+
+    def existing(self, remedy: str) -> "Tape":
+        """This tape, provided that its store has been made."""
+        if not self.store.exists:
+            raise NotEnoughDataError(f"There is no store at {self.store.root}. {remedy}")
+        return self
 
     def at(self, as_of: str | date | datetime | None) -> "Tape":
         """The same store at another moment."""
