@@ -11,6 +11,7 @@ from typing import Annotated
 import typer
 
 from crowdtape.cli import commands
+from crowdtape.cli.groups import spread
 from crowdtape.cli.output import INTERRUPTED, say
 from crowdtape.errors import CrowdtapeError
 from crowdtape.store.reopening import reopening
@@ -23,6 +24,8 @@ def build_app() -> typer.Typer:
     for module in pkgutil.iter_modules(commands.__path__):
         group: typer.Typer = importlib.import_module(f"{commands.__name__}.{module.name}").app
         name = module.name.rstrip("_")
+        for command in group.registered_commands:
+            command.callback = command.callback and spread(command.callback)
         if len(group.registered_commands) == 1:
             (command,) = group.registered_commands
             command.name = name
@@ -38,14 +41,23 @@ def main() -> None:
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     try:
-        reopening(lambda: build_app()(prog_name="crowdtape"))
+        status = reopening(lambda: build_app()(prog_name="crowdtape", standalone_mode=False))
     except CrowdtapeError as error:
         say(f"Error: {error}")
-        sys.exit(2)
-    except SystemExit as stop:
-        if stop.code == INTERRUPTED:
-            say("Stopped. What was committed is safe: run the command again to finish.")
-        raise
+        status = 2
+    except typer.TyperException as error:
+        _explain(error)
+        status = 2
+    if status == INTERRUPTED:
+        say("Stopped. What was committed is safe: run the command again to finish.")
+    sys.exit(status or 0)
+
+
+def _explain(error: typer.TyperException) -> None:
+    """Word a wrong command line like any other fault. A bare group has printed its help instead."""
+    if cause := " ".join(error.format_message().replace("Value error, ", "").split()):
+        command = getattr(getattr(error, "ctx", None), "command_path", "crowdtape")
+        say(f"Error: {cause}{'' if cause[-1] in '.?' else '.'} See `{command} --help`.")
 
 
 def _print_version(wanted: bool) -> None:

@@ -5,10 +5,12 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from crowdtape.cli.output import percentages, plain, print_json, print_table, say, write
+from crowdtape.cli.groups import From
+from crowdtape.cli.output import draw, percentages, plain, print_json, print_table, write
 from crowdtape.views.simulated import WARNING
 
 if TYPE_CHECKING:
+    from crowdtape.strategy import comparison
     from crowdtape.studies.strategy import StrategyBacktest
 
 Fee = Annotated[
@@ -22,13 +24,29 @@ Slippage = Annotated[
 ]
 Short = Annotated[bool, Option("--short", help="Go short on a forecast fall, instead of flat.")]
 Seeds = Annotated[int, Option(help="Models averaged in each strategy.")]
-Placebos = Annotated[int, Option(help="Reruns with the text shifted in time.")]
 Variants = Annotated[int, Option(help="How many settings you have tried on these days.")]
-Chart = Annotated[Path | None, Option(help="Write the equity curves to this HTML file.")]
 Details = Annotated[bool, Option("--details", help="Also show each feature's tests.")]
 
 PARTS = ("source", "scorers", "text_columns", "simulated", "model", "costs", "unscored_days")
 TABLES = ("summary", "folds", "correlation", "transforms", "verdict")
+
+
+def _rules(
+    short: Short = False,
+    fee_bps: Fee = None,
+    slippage_bps: Slippage = None,
+    seeds: Seeds = 5,
+    placebos: Annotated[int, Option(help="Reruns with the text shifted in time.")] = 19,
+    variants: Variants = 1,
+) -> "comparison.Rules":
+    from crowdtape.strategy.accounting import Costs
+    from crowdtape.strategy.comparison import Rules
+
+    costs = Costs.given(fee_bps, slippage_bps)
+    return Rules(short=short, costs=costs, seeds=seeds, placebos=placebos, variants=variants)
+
+
+Rules = Annotated["comparison.Rules", From(_rules)]
 
 
 def show(
@@ -39,10 +57,8 @@ def show(
         write(result.table, out, simulated=result.simulated)
     if chart:
         from crowdtape.views.strategy import equity_chart
-        from crowdtape.views.theme import save_chart
 
-        save_chart(equity_chart(result), chart)
-        say(f"Wrote {chart}.")
+        draw(equity_chart(result), chart)
     if json:
         days = {"start": result.days[0], "end": result.days[-1]}
         print_json(days | {name: getattr(result, name) for name in PARTS + TABLES})

@@ -20,7 +20,11 @@ Only = Annotated[
 ]
 SourceUrls = Annotated[
     list[str] | None,
-    Option("--source-url", metavar="SOURCE=URL", help="Replace a source's scheme, host and port."),
+    Option(
+        "--source-url",
+        metavar="SOURCE=URL",
+        help="Replace a source's scheme, host and port. Repeatable.",
+    ),
 ]
 
 

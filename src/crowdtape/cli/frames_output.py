@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from crowdtape.cli.output import plain, print_json, print_table, say, write
+from crowdtape.cli.output import draw, plain, print_json, print_table, write
 from crowdtape.views.simulated import WARNING
 
 if TYPE_CHECKING:
@@ -84,10 +84,8 @@ def _write(result: "About", table: "pl.DataFrame", out: Path | None, chart: Path
         write(table, out, simulated=result.simulated)
     if chart:
         from crowdtape.views.frames import chart_of
-        from crowdtape.views.theme import save_chart
 
-        save_chart(chart_of(result), chart)
-        say(f"Wrote {chart}.")
+        draw(chart_of(result), chart)
 
 
 def _heading(result: "About", *lines: str) -> None:

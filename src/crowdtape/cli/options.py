@@ -3,11 +3,12 @@
 import os
 from datetime import date, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, TypedDict
 
 from typer import Context, Option
 
-from crowdtape.errors import InputError, NotEnoughDataError
+from crowdtape.cli.groups import From
+from crowdtape.errors import InputError
 
 if TYPE_CHECKING:
     from crowdtape.studies.tape import Tape
@@ -54,7 +55,7 @@ SettingsFile = Annotated[
         help="The settings file. Else CROWDTAPE_SETTINGS, else the one in your settings folder.",
     ),
 ]
-Store = Annotated[
+Place = Annotated[
     str | None,
     Option(
         "--store",
@@ -76,15 +77,25 @@ AsOf = Annotated[
     Option("--as-of", metavar="TIME", help="Use only what was known then (UTC unless it says)."),
 ]
 Coin = Annotated[str, Option("--coin", parser=str.upper, metavar="SYMBOL", help="Such as BTC.")]
+AnyCoin = Annotated[
+    str | None, Option("--coin", metavar="SYMBOL", help="Only what is about this coin.")
+]
 Start = Annotated[date | None, Option("--start", parser=day, metavar="DAY", help="First day.")]
 End = Annotated[date | None, Option("--end", parser=day, metavar="DAY", help="Last day, included.")]
 Out = Annotated[
     Path | None, Option("--out", callback=_table_path, help="A .csv, .parquet or .jsonl file.")
 ]
+Chart = Annotated[Path | None, Option("--chart", help="Write the chart to this HTML file.")]
 Json = Annotated[bool, Option("--json", help="Print JSON, for scripts.")]
 Venue = Annotated[str | None, Option("--venue", help="Whose candles to use.")]
 Interval = Annotated[str | None, Option("--interval", help="Candle length, such as 1h or 1d.")]
 Model = Annotated[str | None, Option("--model", help="A model other than the default.")]
+Threshold = Annotated[float, Option(help="The move that is a buy or a sell; 0.05 is 5%.")]
+Column = Annotated[str | None, Option(help="The column of text, if it is not found.")]
+Encoding = Annotated[str | None, Option(help="The file's encoding, such as cp1252, if not UTF-8.")]
+Timezone = Annotated[
+    str | None, Option(help="The zone of times that name none, such as Europe/Berlin.")
+]
 Host = Annotated[str, Option("--host", help="Where to listen. Beyond loopback it needs a token.")]
 Port = Annotated[int, Option("--port", min=0, max=65535, help="The dashboard's port.")]
 
@@ -96,9 +107,43 @@ def open_tape(
     from crowdtape.studies.tape import Tape
 
     tape = Tape.open(store, as_of=as_of)
-    if not (missing_ok or tape.store.exists):
-        raise NotEnoughDataError(
-            f"There is no store at {tape.store.root}. Check --store, or fill it with "
-            "`crowdtape run` or `crowdtape import FILE`."
-        )
-    return tape
+    remedy = "Check --store, or fill it with `crowdtape run` or `crowdtape import FILE`."
+    return tape if missing_ok else tape.existing(remedy)
+
+
+def _store(store: Place = None, settings: SettingsFile = None) -> str | None:
+    """Whatever opens a store reads the settings, which `--settings` has named by now."""
+    return store
+
+
+Store = Annotated[str | None, From(_store)]
+
+
+def _known(*, as_of: AsOf = None, store: Store) -> "Tape":
+    return open_tape(store, as_of)
+
+
+Known = Annotated["Tape", From(_known)]
+
+
+class PriceKeywords(TypedDict):
+    """How studies are told which candles to read."""
+
+    coin: str
+    start: date | None
+    end: date | None
+    venue: str | None
+    interval: str | None
+
+
+def _prices(
+    coin: Coin = "BTC",
+    start: Start = None,
+    end: End = None,
+    venue: Venue = None,
+    interval: Interval = None,
+) -> PriceKeywords:
+    return PriceKeywords(coin=coin, start=start, end=end, venue=venue, interval=interval)
+
+
+Prices = Annotated[PriceKeywords, From(_prices)]

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 from crowdtape.errors import InputError
 from crowdtape.views.json import to_json
-from crowdtape.views.simulated import flagged
+from crowdtape.views.simulated import Rows, flagged
 
 if TYPE_CHECKING:
+    import plotly.graph_objects as go
     import polars as pl
 
 CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -74,10 +75,18 @@ def write_table(frame: "pl.DataFrame | pl.LazyFrame", path: Path) -> None:
             draft.unlink()
 
 
-def write(table: "pl.DataFrame", out: Path, *, simulated: bool) -> None:
-    """Write the file of `--out`, and say so."""
+def write(table: Rows, out: Path, *, simulated: bool = False) -> None:
+    """Write the file of `--out`, labelled if it is `simulated`, and say so."""
     write_table(flagged(table, simulated), out)
     say(f"Wrote {out}.")
+
+
+def draw(chart: "go.Figure", path: Path) -> None:
+    """Write the file of `--chart`, and say so."""
+    from crowdtape.views.theme import save_chart
+
+    save_chart(chart, path)
+    say(f"Wrote {path}.")
 
 
 def percentages(table: "pl.DataFrame", *, but: tuple[str, ...] = ()) -> "pl.DataFrame":

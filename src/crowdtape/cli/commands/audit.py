@@ -9,19 +9,8 @@ import typer
 from typer import Argument, Option
 
 from crowdtape.cli import backtests
-from crowdtape.cli.backtests import Chart, Details, Fee, Placebos, Seeds, Short, Slippage, Variants
-from crowdtape.cli.options import (
-    AsOf,
-    Coin,
-    End,
-    Interval,
-    Json,
-    Out,
-    Start,
-    Store,
-    Venue,
-    open_tape,
-)
+from crowdtape.cli.backtests import Details, Rules
+from crowdtape.cli.options import Chart, Json, Known, Out, Prices, Timezone
 from crowdtape.cli.output import print_json, print_table, say
 from crowdtape.views.simulated import WARNING
 
@@ -30,88 +19,53 @@ app = typer.Typer(help="Test your own signal for an edge, or your own features f
 
 @app.command()
 def signal(
+    *,
     file: Annotated[Path, Argument(help="A table with a time and one or more numbers a row.")],
-    coin: Coin = "BTC",
+    prices: Prices,
     value: Annotated[
-        list[str] | None, Option(help="A column to test; else the first numbers. May be repeated.")
+        list[str] | None, Option(help="A column to test; else the first numbers. Repeatable.")
     ] = None,
     time: Annotated[str | None, Option(help="The column of times, if it is not found.")] = None,
-    timezone: Annotated[str | None, Option(help="The zone of times that name none.")] = None,
+    timezone: Timezone = None,
     positions: Annotated[
         bool, Option("--positions", help="Trade the values, -1 to 1, as they stand.")
     ] = False,
-    start: Start = None,
-    end: End = None,
-    short: Short = False,
-    fee_bps: Fee = None,
-    slippage_bps: Slippage = None,
-    seeds: Seeds = 5,
-    placebos: Placebos = 19,
-    variants: Variants = 1,
+    rules: Rules,
     out: Out = None,
     chart: Chart = None,
     details: Details = False,
-    venue: Venue = None,
-    interval: Interval = None,
-    as_of: AsOf = None,
-    store: Store = None,
+    tape: Known,
     json: Json = False,
 ) -> None:
     """Say whether a signal survives costs, seeds and placebos. The store is left as it is."""
-    from crowdtape.strategy.accounting import Costs
-    from crowdtape.strategy.comparison import Rules
     from crowdtape.studies.audit import audit_signal, read_signal
 
-    costs = Costs.given(fee_bps, slippage_bps)
-    result = audit_signal(
-        open_tape(store, as_of),
-        read_signal(file, values=value or (), time=time, timezone=timezone),
-        coin,
-        positions=positions,
-        start=start,
-        end=end,
-        rules=Rules(short=short, costs=costs, seeds=seeds, placebos=placebos, variants=variants),
-        venue=venue,
-        interval=interval,
-    )
+    rows = read_signal(file, values=value or (), time=time, timezone=timezone)
+    result = audit_signal(tape, rows, positions=positions, rules=rules, **prices)
     backtests.show(result, out=out, chart=chart, json=json, details=details)
 
 
 @app.command()
 def features(
+    *,
     function: Annotated[str, Argument(metavar="FILE.py[:NAME]", help="NAME is else `features`.")],
-    coin: Coin = "BTC",
+    prices: Prices,
     candles: Annotated[
         bool, Option("--candles", help="Pass the candles, not the daily signals.")
     ] = False,
     polars: Annotated[bool, Option("--polars", help="Pass a Polars frame, not pandas.")] = False,
     cuts: Annotated[int, Option(min=1, help="Evenly spread cuts; more are added.")] = 50,
-    start: Start = None,
-    end: End = None,
-    venue: Venue = None,
-    interval: Interval = None,
-    as_of: AsOf = None,
-    store: Store = None,
+    tape: Known,
     json: Json = False,
 ) -> None:
     """Run your function with the future cut off, and exit 1 if its earlier results change."""
     from crowdtape.studies.audit import audit_features, load_function
 
-    tape = open_tape(store, as_of)
     if tape.simulated:
         say(WARNING)
     with redirect_stdout(sys.stderr):  # What the user's code prints is not our result.
         result = audit_features(
-            tape,
-            load_function(function),
-            coin,
-            candles=candles,
-            polars=polars,
-            cuts=cuts,
-            start=start,
-            end=end,
-            venue=venue,
-            interval=interval,
+            tape, load_function(function), candles=candles, polars=polars, cuts=cuts, **prices
         )
     if json:
         print_json(vars(result) | {"sentence": result.sentence})

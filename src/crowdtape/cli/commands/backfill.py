@@ -6,7 +6,7 @@ import typer
 from typer import Argument
 
 from crowdtape.cli.collecting import Only, SourceUrls, prepare
-from crowdtape.cli.options import End, Json, SettingsFile, Start, Store
+from crowdtape.cli.options import End, Json, Start, Store
 from crowdtape.cli.output import INTERRUPTED, plain, print_json, say
 
 if TYPE_CHECKING:
@@ -19,6 +19,7 @@ GAPS_SHOWN = 5
 
 @app.command()
 def backfill(
+    *,
     names: Annotated[
         list[str] | None, Argument(metavar="[SOURCE]...", help="Else all that are enabled.")
     ] = None,
@@ -26,8 +27,7 @@ def backfill(
     end: End = None,
     only: Only = None,
     source_url: SourceUrls = None,
-    store: Store = None,
-    settings: SettingsFile = None,
+    store: Store,
     json: Json = False,
 ) -> None:
     """Fetch history, by default of the last week. The same command resumes it."""

@@ -1,16 +1,31 @@
 """`crowdtape calls`."""
 
-from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Option
 
 from crowdtape.cli import calls_output as show
 from crowdtape.cli.backtests import Fee, Slippage, Variants
-from crowdtape.cli.calls_options import shown_by
-from crowdtape.cli.options import Cluster, End, Out, Start
-from crowdtape.cli.output import say, write
+from crowdtape.cli.groups import From
+from crowdtape.cli.options import (
+    Chart,
+    Cluster,
+    Coin,
+    End,
+    Interval,
+    Json,
+    Known,
+    Out,
+    Start,
+    Threshold,
+    Venue,
+)
+from crowdtape.cli.output import draw, print_json, say, write
+from crowdtape.cli.progress import progress_bar
+
+if TYPE_CHECKING:
+    from crowdtape.studies import calls
 
 app = typer.Typer(help="Call each day a buy, hold or sell, and test whether posts help to tell.")
 
@@ -21,28 +36,73 @@ Features = Annotated[list[str] | None, Option(help=f"Of: {FEATURES}. Repeatable.
 Balanced = Annotated[
     bool, Option("--balanced", help="Call the class furthest above its usual frequency.")
 ]
-Chart = Annotated[Path | None, Option(help="Write the chart to this HTML file.")]
+READING = "Reading posts"
+
+
+def _inputs(
+    threshold: Threshold = 0.05,
+    account_type: Annotated[
+        list[str] | None, Option(help="Only influencer, media or company accounts. Repeatable.")
+    ] = None,
+    min_followers: Annotated[int, Option(help="Only accounts with this many followers.")] = 0,
+    keyword: Annotated[list[str] | None, Option(help="Only posts with it. Repeatable.")] = None,
+    posts_a_day: Annotated[int | None, Option(help="The most posts of a day to read.")] = None,
+    embedder: Annotated[str | None, Option(help="An encoder other than DistilBERT.")] = None,
+    venue: Venue = None,
+    interval: Interval = None,
+) -> "calls.Inputs":
+    from crowdtape.studies.calls_inputs import ALL_INPUTS, Inputs
+
+    return Inputs(
+        account_types=account_type or (),
+        min_followers=min_followers,
+        keywords=keyword or (),
+        venue=venue,
+        interval=interval,
+        threshold=threshold,
+        posts_a_day=posts_a_day,
+        embedder=embedder or ALL_INPUTS.embedder,
+    )
+
+
+Inputs = Annotated["calls.Inputs", From(_inputs)]
 
 
 @app.command()
-@shown_by(show.call)
 def today(
-    shared: dict[str, Any],
+    *,
+    coin: Coin = "BTC",
     model: Model = None,
     feature: Features = None,
     balanced: Balanced = False,
-    top: Annotated[int, Option(min=1, max=1000, help="How many posts to show.")] = 5,
-) -> object:
+    top: Annotated[
+        int, Option("--top", "--limit", min=1, max=1000, help="How many posts to show.")
+    ] = 5,
+    inputs: Inputs,
+    tape: Known,
+    json: Json = False,
+) -> None:
     """Today's call, its probabilities, the posts that weighed most, and the model's record."""
     from crowdtape.studies import calls
 
-    return calls.today(model=model, features=feature, balanced=balanced, top=top, **shared)
+    with progress_bar(READING) as progress:
+        result = calls.today(
+            tape,
+            coin,
+            model=model,
+            features=feature,
+            balanced=balanced,
+            top=top,
+            inputs=inputs,
+            progress=progress,
+        )
+    (print_json if json else show.call)(result)
 
 
 @app.command()
-@shown_by(show.backtest)
 def backtest(
-    shared: dict[str, Any],
+    *,
+    coin: Coin = "BTC",
     start: Start = None,
     end: End = None,
     model: Model = None,
@@ -54,55 +114,75 @@ def backtest(
     out: Out = None,
     chart: Chart = None,
     cluster: Cluster = None,
-) -> object:
+    inputs: Inputs,
+    tape: Known,
+    json: Json = False,
+) -> None:
     """Each day's call as it would have been made, beside baselines, and whether posts helped."""
     from crowdtape.strategy.accounting import Costs
     from crowdtape.studies import calls
 
-    result = calls.backtest(
-        start=start,
-        end=end,
-        model=model,
-        features=feature,
-        balanced=balanced,
-        costs=Costs.given(fee_bps, slippage_bps),
-        variants=variants,
-        **shared,
-    )
+    with progress_bar(READING) as progress:
+        result = calls.backtest(
+            tape,
+            coin,
+            start=start,
+            end=end,
+            model=model,
+            features=feature,
+            balanced=balanced,
+            costs=Costs.given(fee_bps, slippage_bps),
+            variants=variants,
+            inputs=inputs,
+            progress=progress,
+        )
     if out:
         write(result.table, out, simulated=result.basis.simulated)
     if chart:
         from crowdtape.views.calls import chances_chart
 
-        _save(chances_chart(result), chart)
-    return result
+        draw(chances_chart(result), chart)
+    (print_json if json else show.backtest)(result)
 
 
 @app.command()
-@shown_by(show.explanation)
 def explain(
-    shared: dict[str, Any],
+    *,
+    coin: Coin = "BTC",
     start: Start = None,
     end: End = None,
     feature: Features = None,
     topics: Annotated[int, Option(help="How many LDA topics to set against the classes.")] = 3,
     chart: Chart = None,
-) -> object:
+    inputs: Inputs,
+    tape: Known,
+    json: Json = False,
+) -> None:
     """Feature relevance in a random forest, and topics before buy, hold and sell days."""
     from crowdtape.studies import calls_thesis
 
-    result = calls_thesis.explain(start=start, end=end, features=feature, topics=topics, **shared)
+    with progress_bar(READING) as progress:
+        result = calls_thesis.explain(
+            tape,
+            coin,
+            start=start,
+            end=end,
+            features=feature,
+            topics=topics,
+            inputs=inputs,
+            progress=progress,
+        )
     if chart:
         from crowdtape.views.calls import explanation_chart
 
-        _save(explanation_chart(result), chart)
-    return result
+        draw(explanation_chart(result), chart)
+    (print_json if json else show.explanation)(result)
 
 
 @app.command()
-@shown_by(show.reproduction)
 def reproduce(
-    shared: dict[str, Any],
+    *,
+    coin: Coin = "BTC",
     start: Start = None,
     end: End = None,
     sample: Annotated[int, Option(help="Posts to use, a third of each class.")] = 18_900,
@@ -112,21 +192,27 @@ def reproduce(
     feature: Annotated[list[str] | None, Option(help="words or embeddings; else both.")] = None,
     seed: Annotated[int, Option(min=0, max=2**31, help="For the sample, folds and models.")] = 0,
     out: Out = None,
-) -> object:
+    inputs: Inputs,
+    tape: Known,
+    json: Json = False,
+) -> None:
     """The thesis's leaky protocol, beside shuffled labels and beside walking forward."""
     from crowdtape.studies import calls_thesis
 
     say("The whole table can take half an hour. --sample, --model and --feature shorten it.")
-    result = calls_thesis.reproduce(
-        start=start, end=end, sample=sample, models=model, features=feature, seed=seed, **shared
-    )
+    with progress_bar(READING) as progress:
+        result = calls_thesis.reproduce(
+            tape,
+            coin,
+            start=start,
+            end=end,
+            sample=sample,
+            models=model,
+            features=feature,
+            seed=seed,
+            inputs=inputs,
+            progress=progress,
+        )
     if out:
         write(result.table, out, simulated=result.basis.simulated)
-    return result
-
-
-def _save(chart: Any, path: Path) -> None:
-    from crowdtape.views.theme import save_chart
-
-    save_chart(chart, path)
-    say(f"Wrote {path}.")
+    (print_json if json else show.reproduction)(result)

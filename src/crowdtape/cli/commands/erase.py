@@ -13,13 +13,14 @@ app = typer.Typer()
 
 @app.command()
 def erase(
+    *,
     ids: Annotated[
         list[str] | None, Argument(metavar="[ID]...", help="As `export posts` gives them.")
     ] = None,
     author: Annotated[
         list[str] | None, Option(help="Erase every post of this author. Repeatable.")
     ] = None,
-    store: Store = None,
+    store: Store,
     json: Json = False,
 ) -> None:
     """Erase posts from disk for good, with any that their networks have deleted."""

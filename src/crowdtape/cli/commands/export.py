@@ -6,19 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Option
 
-from crowdtape.cli.options import (
-    AsOf,
-    Coin,
-    End,
-    Interval,
-    Json,
-    Out,
-    Start,
-    Store,
-    Venue,
-    open_tape,
-)
-from crowdtape.cli.output import print_json, print_table, say, write_table
+from crowdtape.cli.options import AnyCoin, End, Json, Known, Out, Prices, Start, Store, open_tape
+from crowdtape.cli.output import print_json, print_table, say, write
 from crowdtape.views.simulated import flagged
 
 if TYPE_CHECKING:
@@ -27,88 +16,67 @@ if TYPE_CHECKING:
     from crowdtape.studies.tape import Tape
 
 app = typer.Typer(help="Write a table to a file, or without --out show its first rows.")
-AnyCoin = Annotated[str | None, Option("--coin", help="Only what is about this coin.")]
 ROWS_SHOWN = 20
 
 
 @app.command()
 def posts(
+    *,
     out: Out = None,
     coin: AnyCoin = None,
     start: Start = None,
     end: End = None,
-    as_of: AsOf = None,
-    store: Store = None,
+    tape: Known,
     json: Json = False,
 ) -> None:
     """Posts with their coins and sentiment."""
     from crowdtape.studies import exports
 
-    tape = open_tape(store, as_of)
     _check_coin(tape, coin)
     _give(tape, exports.posts(tape, coin=coin, start=start, end=end), out, json)
 
 
 @app.command()
 def articles(
+    *,
     out: Out = None,
     coin: AnyCoin = None,
     start: Start = None,
     end: End = None,
-    as_of: AsOf = None,
-    store: Store = None,
+    tape: Known,
     json: Json = False,
 ) -> None:
     """Articles, merged, with the count of posts that link to each."""
     from crowdtape.studies import exports
 
-    tape = open_tape(store, as_of)
     _check_coin(tape, coin)
     _give(tape, exports.articles(tape, coin=coin, start=start, end=end), out, json)
 
 
 @app.command()
-def candles(
-    coin: Coin = "BTC",
-    out: Out = None,
-    venue: Venue = None,
-    interval: Interval = None,
-    start: Start = None,
-    end: End = None,
-    as_of: AsOf = None,
-    store: Store = None,
-    json: Json = False,
-) -> None:
+def candles(*, prices: Prices, out: Out = None, tape: Known, json: Json = False) -> None:
     """One venue's candles."""
     from crowdtape.studies import exports
 
-    tape = open_tape(store, as_of)
-    rows, market = exports.candles(tape, coin, venue=venue, interval=interval, start=start, end=end)
+    rows, market = exports.candles(tape, **prices)
     say(f"Using {market}.")
     _give(tape, rows, out, json)
 
 
 @app.command()
 def signals(
-    coin: Coin = "BTC",
+    *,
+    prices: Prices,
     out: Out = None,
     every: Annotated[str, Option(help="The length of a period, such as 1h.")] = "1d",
     frames: Annotated[bool, Option("--frames", help="Add each frame's share of posts.")] = False,
-    venue: Venue = None,
-    interval: Interval = None,
-    start: Start = None,
-    end: End = None,
-    as_of: AsOf = None,
-    store: Store = None,
+    tape: Known,
     json: Json = False,
 ) -> None:
     """Prices, news, posts and your own series: a row for each day or hour."""
     from crowdtape.studies.signals import period_signals
 
-    tape = open_tape(store, as_of)
-    found = period_signals(
-        tape, coin, every=every, venue=venue, interval=interval, start=start, end=end, frames=frames
-    )
+    found, coin = period_signals(tape, every=every, frames=frames, **prices), prices["coin"]
     say(f"Using {found.source}." if found.source else f"There are no {coin} prices.")
     if not found.source:
         _check_coin(tape, coin)
@@ -116,32 +84,29 @@ def signals(
 
 
 @app.command()
-def links(out: Out = None, as_of: AsOf = None, store: Store = None, json: Json = False) -> None:
+def links(*, out: Out = None, tape: Known, json: Json = False) -> None:
     """Each link in each post."""
     from crowdtape.studies import exports
 
-    tape = open_tape(store, as_of)
     _give(tape, exports.links(tape), out, json)
 
 
 @app.command()
-def series(out: Out = None, as_of: AsOf = None, store: Store = None, json: Json = False) -> None:
+def series(*, out: Out = None, tape: Known, json: Json = False) -> None:
     """Your own series."""
-    tape = open_tape(store, as_of)
     _give(tape, tape.series(corrected=True), out, json)
 
 
 @app.command()
-def coverage(out: Out = None, as_of: AsOf = None, store: Store = None, json: Json = False) -> None:
+def coverage(*, out: Out = None, tape: Known, json: Json = False) -> None:
     """When each source was being listened to."""
     from crowdtape.studies import exports
 
-    tape = open_tape(store, as_of)
     _give(tape, exports.coverage(tape), out, json)
 
 
 @app.command()
-def rejects(out: Out = None, store: Store = None, json: Json = False) -> None:
+def rejects(*, out: Out = None, store: Store, json: Json = False) -> None:
     """The rows that imports set aside, and why."""
     from crowdtape.studies import exports
 
@@ -160,8 +125,7 @@ def _check_coin(tape: "Tape", coin: str | None) -> None:
 def _give(tape: "Tape", rows: "pl.DataFrame | pl.LazyFrame", out: Path | None, json: bool) -> None:
     rows = flagged(rows.lazy(), tape.simulated)
     if out:
-        write_table(rows, out)
-        say(f"Wrote {out}.")
+        write(rows, out)
     elif json:
         print_json(rows.collect())
     else:

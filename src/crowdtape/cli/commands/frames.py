@@ -1,40 +1,55 @@
 """`crowdtape frames`."""
 
 from datetime import date
-from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
 from crowdtape.cli import frames_output as output
+from crowdtape.cli.groups import From
 from crowdtape.cli.options import (
+    AnyCoin,
     AsOf,
+    Chart,
     Cluster,
-    Coin,
     End,
-    Interval,
     Json,
+    Known,
     Out,
+    Prices,
     Start,
     Store,
-    Venue,
+    Threshold,
     day,
     open_tape,
 )
 from crowdtape.cli.output import plain
 from crowdtape.errors import InputError
 
+if TYPE_CHECKING:
+    from crowdtape.studies import frames_posts
+
 app = typer.Typer(help="How crypto is being talked about, and how that has changed.")
-AnyCoin = Annotated[str | None, Option("--coin", help="Only posts about this coin.")]
 Network = Annotated[str | None, Option(help="Only posts from this network, such as twitter.")]
-Chart = Annotated[Path | None, Option(help="Write the chart to this HTML file.")]
 Period = Annotated[str | None, Option(metavar="DAY..DAY", help="Its first and last day.")]
 Frame = Annotated[str, Argument(help="The frame's id or name.")]
 
 
+def _scope(
+    coin: AnyCoin = None, network: Network = None, start: Start = None, end: End = None
+) -> "frames_posts.Scope":
+    from crowdtape.studies import frames_posts
+
+    return frames_posts.Scope(start=start, end=end, coin=coin, network=network)
+
+
+Scope = Annotated["frames_posts.Scope", From(_scope)]
+
+
 @app.command()
 def fit(
+    *,
     clusters: Annotated[
         int | None, Option(help="Discover this many frames. Without it they are guided.")
     ] = None,
@@ -45,13 +60,9 @@ def fit(
     ] = None,
     seeds: Annotated[int, Option(min=1, help="Discoveries that stability is measured over.")] = 3,
     out: Out = None,
-    coin: AnyCoin = None,
-    network: Network = None,
-    start: Start = None,
-    end: End = None,
-    as_of: AsOf = None,
+    scope: Scope,
     cluster: Cluster = None,
-    store: Store = None,
+    tape: Known,
     json: Json = False,
 ) -> None:
     """Choose the store's frames, guided or discovered, and give each post its frame."""
@@ -63,78 +74,57 @@ def fit(
     if how and clusters is None:
         raise InputError("--method and --features discover frames. Say how many with --clusters.")
     recipe = None if clusters is None else Recipe(clusters=clusters, seed=seed, **how)
-    scope = frames_fit.Scope(start=start, end=end, coin=coin, network=network)
     with progress_bar("Finding frames"):
-        result = frames_fit.fit(open_tape(store, as_of), recipe, scope=scope, seeds=seeds)
+        result = frames_fit.fit(tape, recipe, scope=scope, seeds=seeds)
     output.fitted(result, out, json)
 
 
 @app.command()
 def assign(
-    out: Out = None,
-    coin: AnyCoin = None,
-    network: Network = None,
-    start: Start = None,
-    end: End = None,
-    as_of: AsOf = None,
-    cluster: Cluster = None,
-    store: Store = None,
-    json: Json = False,
+    *, out: Out = None, scope: Scope, cluster: Cluster = None, tape: Known, json: Json = False
 ) -> None:
     """Give each post one of the frames in use, with no refit."""
     from crowdtape.cli.progress import progress_bar
     from crowdtape.studies import frames_fit
 
-    scope = frames_fit.Scope(start=start, end=end, coin=coin, network=network)
     with progress_bar("Reading posts"):
-        result = frames_fit.assign(open_tape(store, as_of), scope=scope)
+        result = frames_fit.assign(tape, scope=scope)
     output.fitted(result, out, json)
 
 
 @app.command()
 def show(
-    start: Start = None,
-    end: End = None,
+    *,
+    scope: Scope,
     every: Annotated[str | None, Option(help="1d, 1w or 1mo; by default, to suit.")] = None,
     out: Out = None,
     chart: Chart = None,
-    coin: AnyCoin = None,
-    network: Network = None,
-    as_of: AsOf = None,
-    store: Store = None,
+    tape: Known,
     json: Json = False,
 ) -> None:
     """Each frame's size, words and typical posts, by default over 30 days. --out takes shares."""
     from crowdtape.studies import frames
 
-    result = frames.overview(
-        open_tape(store, as_of),
-        start=start,
-        end=end,
-        coin=coin,
-        network=network,
-        every=every,
-        most_posts=frames.MOST_COUNTED,
-    )
+    result = frames.overview(tape, every=every, most_posts=frames.MOST_COUNTED, **vars(scope))
     output.overview(result, out, chart, json)
 
 
 @app.command()
 def compare(
+    *,
     before: Period = None,
     after: Period = None,
     out: Out = None,
     chart: Chart = None,
     coin: AnyCoin = None,
     network: Network = None,
-    as_of: AsOf = None,
-    store: Store = None,
+    tape: Known,
     json: Json = False,
 ) -> None:
     """What changed between two periods: by default, the halves of the last 30 days."""
     from crowdtape.studies import frames
 
-    tape, scope = open_tape(store, as_of), frames.Scope(coin=coin, network=network)
+    scope = frames.Scope(coin=coin, network=network)
     if before or after:
         periods = _period("--before", before), _period("--after", after)
     else:
@@ -147,60 +137,40 @@ def compare(
 
 @app.command()
 def momentum(
-    coin: Coin = "BTC",
-    start: Start = None,
-    end: End = None,
-    threshold: Annotated[float, Option(help="The move that makes a buy or sell day.")] = 0.05,
+    *,
+    prices: Prices,
+    threshold: Threshold = 0.05,
     same_day: Annotated[
         bool, Option("--same-day", help="Set posts against their own day's move, not the next.")
     ] = False,
     out: Out = None,
     chart: Chart = None,
     network: Network = None,
-    venue: Venue = None,
-    interval: Interval = None,
-    as_of: AsOf = None,
-    store: Store = None,
+    tape: Known,
     json: Json = False,
 ) -> None:
     """Each frame's share on the eve of buy, hold and sell days, with a test that counts days."""
     from crowdtape.studies import frames
 
     result = frames.momentum(
-        open_tape(store, as_of),
-        coin,
-        start=start,
-        end=end,
-        network=network,
-        threshold=threshold,
-        same_day=same_day,
-        venue=venue,
-        interval=interval,
+        tape, network=network, threshold=threshold, same_day=same_day, **prices
     )
     output.momentum(result, out, chart, json)
 
 
 @app.command()
 def inspect(
-    out: Out = None,
-    chart: Chart = None,
-    coin: AnyCoin = None,
-    network: Network = None,
-    start: Start = None,
-    end: End = None,
-    as_of: AsOf = None,
-    store: Store = None,
-    json: Json = False,
+    *, out: Out = None, chart: Chart = None, scope: Scope, tape: Known, json: Json = False
 ) -> None:
     """The chi-squared test of words, LDA's topics, and the SVD map, which --out takes."""
     from crowdtape.studies import frames_fit
 
-    scope = frames_fit.Scope(start=start, end=end, coin=coin, network=network)
-    output.inspection(frames_fit.inspect(open_tape(store, as_of), scope=scope), out, chart, json)
+    output.inspection(frames_fit.inspect(tape, scope=scope), out, chart, json)
 
 
 @app.command()
 def add(
+    *,
     name: Annotated[str, Argument(help="What to call it. Given again, it is replaced.")],
     words: Annotated[
         list[str] | None,
@@ -208,7 +178,7 @@ def add(
     ] = None,
     example: Annotated[list[str] | None, Option(help="A post that fits. Repeatable.")] = None,
     as_of: AsOf = None,
-    store: Store = None,
+    store: Store,
 ) -> None:
     """Describe a guided frame of your own."""
     from crowdtape.studies import frames_fit
@@ -220,7 +190,7 @@ def add(
 
 
 @app.command()
-def remove(frame: Frame, store: Store = None) -> None:
+def remove(*, frame: Frame, store: Store) -> None:
     """Remove a frame that you added."""
     from crowdtape.studies import frames_fit
 
@@ -229,7 +199,9 @@ def remove(frame: Frame, store: Store = None) -> None:
 
 
 @app.command()
-def rename(frame: Frame, name: str, store: Store = None) -> None:
+def rename(
+    *, frame: Frame, name: Annotated[str, Argument(help="What to call it.")], store: Store
+) -> None:
     """Give a frame a name that outlasts refits."""
     from crowdtape.studies import frames
 

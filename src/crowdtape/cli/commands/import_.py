@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 from typer import Argument, Option
 
-from crowdtape.cli.options import Cluster, Json, Store, open_tape
+from crowdtape.cli.options import Cluster, Encoding, Json, Store, Timezone, open_tape
 from crowdtape.cli.output import plain, print_json, print_table, say
 from crowdtape.errors import InputError
 
@@ -19,6 +19,7 @@ app = typer.Typer()
 
 @app.command()
 def import_(
+    *,
     paths: Annotated[list[Path], Argument(help="Files, or folders to search.")],
     kind: Annotated[
         Literal["posts", "articles", "candles", "series"] | None,
@@ -30,16 +31,14 @@ def import_(
     name: Annotated[str | None, Option(help="The name of a series; else its file's.")] = None,
     venue: Annotated[str | None, Option(help="The venue of a price file.")] = None,
     interval: Annotated[str | None, Option(help="The length of its candles, such as 1h.")] = None,
-    timezone: Annotated[
-        str | None, Option(help="The zone of times that name none, such as Europe/Berlin.")
-    ] = None,
+    timezone: Timezone = None,
     date_order: Annotated[
         Literal["dmy", "mdy"] | None, Option(help="How to read 01/02/2024.")
     ] = None,
     decimal: Annotated[
         Literal[".", ","] | None, Option(help="The decimal mark, where 1,234 could be either.")
     ] = None,
-    encoding: Annotated[str | None, Option(help="Such as cp1252, if not UTF-8.")] = None,
+    encoding: Encoding = None,
     column: Annotated[
         list[str] | None, Option(metavar="FIELD=NAME", help="The column that holds a field.")
     ] = None,
@@ -48,7 +47,7 @@ def import_(
         bool, Option("--dry-run", help="Show how the files are understood, and store nothing.")
     ] = False,
     cluster: Cluster = None,
-    store: Store = None,
+    store: Store,
     json: Json = False,
 ) -> None:
     """Add posts, articles, candles or daily series from files: CSV, JSON, Parquet, Excel, RSS."""

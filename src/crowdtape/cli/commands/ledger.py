@@ -6,7 +6,7 @@ import typer
 from typer import Option
 
 from crowdtape.cli.options import AsOf, Json, Out, Store, open_tape
-from crowdtape.cli.output import print_json, print_table, say, write_table
+from crowdtape.cli.output import print_json, print_table, say, write
 from crowdtape.errors import choose
 from crowdtape.views.simulated import WARNING
 
@@ -21,6 +21,7 @@ COLUMNS = ("family", "label", "step", "forecast", "baseline_forecast", "actual",
 
 @app.command()
 def ledger(
+    *,
     family: Annotated[str | None, Option(help="Such as popularity or volatility.")] = None,
     days: Annotated[
         int | None, Option(min=1, max=100_000, help="Only forecasts made in the last days.")
@@ -30,7 +31,7 @@ def ledger(
     ] = False,
     as_of: AsOf = None,
     out: Out = None,
-    store: Store = None,
+    store: Store,
     json: Json = False,
 ) -> None:
     """Show how the live forecasts did against their baselines. --out writes every one."""
@@ -43,7 +44,7 @@ def ledger(
         say(WARNING)
     record = track_record(tape, family=family, days=days)
     if out:
-        write_table(record.entries, out)
+        write(record.entries, out, simulated=tape.simulated)
     if record.entries.is_empty():
         say("No forecast has been recorded. `crowdtape run` records them as it makes them.")
     if replay and record.entries.height:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from crowdtape.cli.options import AsOf, Coin, End, Start, Store, open_tape
+from crowdtape.cli.options import Coin, End, Known, Start
 from crowdtape.cli.output import say
 from crowdtape.errors import InputError
 
@@ -15,12 +15,12 @@ app = typer.Typer()
 
 @app.command()
 def report(
+    *,
     out: Annotated[Path, Option(help="The .html file to write.")] = Path("report.html"),
     coin: Coin = "BTC",
     start: Start = None,
     end: End = None,
-    as_of: AsOf = None,
-    store: Store = None,
+    tape: Known,
 ) -> None:
     """Write the top stories and every study, with charts and verdicts, as one HTML file."""
     if out.suffix.lower() not in (".html", ".htm"):
@@ -30,7 +30,7 @@ def report(
     from crowdtape.views.report import save_report
 
     with progress_bar("Running the studies") as progress:
-        found = gather(open_tape(store, as_of), coin, start=start, end=end, progress=progress)
+        found = gather(tape, coin, start=start, end=end, progress=progress)
     save_report(found, out)
     for name, part in found.parts.items():
         if part.lack:

@@ -13,6 +13,7 @@ app = typer.Typer()
 
 @app.command()
 def rescore(
+    *,
     model: Annotated[
         str | None, Option(help="The scorer to change to; else the newest version of today's.")
     ] = None,
@@ -20,7 +21,7 @@ def rescore(
         Literal["posts", "articles"] | None, Option(help="Only these, and not both.")
     ] = None,
     cluster: Cluster = None,
-    store: Store = None,
+    store: Store,
     json: Json = False,
 ) -> None:
     """Score the stored texts with another scorer. If it is stopped, run it again to resume."""

@@ -5,7 +5,7 @@ import threading
 import typer
 
 from crowdtape.cli.collecting import Only, SourceUrls, prepare
-from crowdtape.cli.options import HOST, PORT, Host, Port, SettingsFile, Store
+from crowdtape.cli.options import HOST, PORT, Host, Port, Store
 from crowdtape.cli.output import say
 
 app = typer.Typer()
@@ -13,12 +13,12 @@ app = typer.Typer()
 
 @app.command()
 def run(
+    *,
     port: Port = PORT,
     host: Host = HOST,
     only: Only = None,
     source_url: SourceUrls = None,
-    store: Store = None,
-    settings: SettingsFile = None,
+    store: Store,
 ) -> None:
     """Collect posts, articles and prices, keep a ledger of forecasts, and serve the dashboard."""
     from crowdtape.service import running

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from crowdtape.cli.options import Json, Out
+from crowdtape.cli.options import Column, Encoding, Json, Out
 from crowdtape.cli.output import print_json, print_table, say, write_table
 
 app = typer.Typer()
@@ -20,9 +20,9 @@ def score(
     model: Annotated[
         str | None, Option(help="crypto (the default), vader, finbert, a model's name or its path.")
     ] = None,
-    column: Annotated[str | None, Option(help="The column of text, if it is not found.")] = None,
+    column: Column = None,
     clean: Annotated[bool, Option("--clean", help="Take out HTML and links first.")] = False,
-    encoding: Annotated[str | None, Option(help="The file's encoding, if not UTF-8.")] = None,
+    encoding: Encoding = None,
     json: Json = False,
 ) -> None:
     """Add sentiment (-1 to 1) and sentiment_label (-1, 0, 1) to each row of a file."""

@@ -1,13 +1,13 @@
 """`crowdtape sentiment`."""
 
-from datetime import datetime
+from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
-from crowdtape.cli.options import Json, Model
+from crowdtape.cli.options import Column, Encoding, Json, Model, day
 from crowdtape.cli.output import print_json, print_table, say
 from crowdtape.errors import InputError
 
@@ -17,12 +17,10 @@ if TYPE_CHECKING:
 app = typer.Typer(help="Compare scorers on your own labels, train on them, or explain a score.")
 
 File = Annotated[Path, Argument(help="A table with a column of text and a column of labels.")]
-Column = Annotated[str | None, Option(help="The column of text, if it is not found.")]
 LabelColumn = Annotated[str | None, Option(help="The column of labels, if it is not found.")]
 Labels = Annotated[
     str | None, Option(help="What the labels mean, such as 0=negative,1=positive,2=neutral.")
 ]
-Encoding = Annotated[str | None, Option(help="The file's encoding, if not UTF-8.")]
 TONES = {-1: "negative", 0: "neutral", 1: "positive"}
 
 
@@ -30,7 +28,7 @@ TONES = {-1: "negative", 0: "neutral", 1: "positive"}
 def evaluate(
     file: File,
     model: Annotated[
-        list[str] | None, Option(help="A scorer to compare; repeat it. Else crypto and vader.")
+        list[str] | None, Option(help="A scorer to compare; else crypto and vader. Repeatable.")
     ] = None,
     column: Column = None,
     label_column: LabelColumn = None,
@@ -54,8 +52,8 @@ def train(
     label_column: LabelColumn = None,
     labels: Labels = None,
     until: Annotated[
-        datetime | None,
-        Option(formats=["%Y-%m-%d"], metavar="DAY", help="When the labels were made. Else today."),
+        date | None,
+        Option(parser=day, metavar="DAY", help="When the labels were made. Else today."),
     ] = None,
     encoding: Encoding = None,
     json: Json = False,
@@ -66,7 +64,7 @@ def train(
     if out.suffix != ".safetensors":
         raise InputError(f"Cannot write {out}: end its name with .safetensors.")
     rows = _read(file, column, label_column, labels, encoding)
-    adapted = sentiment.train(rows["text"], rows["label"], until=until.date() if until else None)
+    adapted = sentiment.train(rows["text"], rows["label"], until=until)
     adapted.save(out)
     if json:
         print_json({"out": out, "version": adapted.scorer.version, "trial": adapted.trial})

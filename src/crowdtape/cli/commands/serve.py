@@ -9,7 +9,7 @@ app = typer.Typer()
 
 
 @app.command()
-def serve(port: Port = PORT, host: Host = HOST, store: Store = None) -> None:
+def serve(*, port: Port = PORT, host: Host = HOST, store: Store) -> None:
     """Show the store on a dashboard, without collecting anything."""
     from crowdtape.web.server import Dashboard
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Option
 
-from crowdtape.cli.options import AsOf, Json, SettingsFile, Store, open_tape
+from crowdtape.cli.options import AsOf, Json, Store, open_tape
 from crowdtape.cli.output import plain, print_json, print_table
 from crowdtape.views.simulated import titled
 
@@ -19,12 +19,12 @@ UNITS = {"d": 86_400, "h": 3_600, "min": 60}
 
 @app.command()
 def status(
+    *,
     check: Annotated[
         bool, Option("--check", help="Exit with 1 unless the service runs and no source is dead.")
     ] = False,
     as_of: AsOf = None,
-    store: Store = None,
-    settings: SettingsFile = None,
+    store: Store,
     json: Json = False,
 ) -> None:
     """Show what is stored, and each source's freshness, rate, gaps and last error."""

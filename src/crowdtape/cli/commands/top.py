@@ -1,13 +1,12 @@
 """`crowdtape top`."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Option
 
-from crowdtape.cli.options import AsOf, Json, Model, Out, Store, open_tape
-from crowdtape.cli.output import print_json, print_table, say, write_table
+from crowdtape.cli.options import AnyCoin, Chart, Json, Known, Model, Out
+from crowdtape.cli.output import draw, print_json, print_table, say, write
 from crowdtape.views.simulated import flagged, titled
 
 if TYPE_CHECKING:
@@ -20,30 +19,28 @@ app = typer.Typer()
 
 @app.command()
 def top(
+    *,
     by: Annotated[str, Option(help="discounted, forecast, authors or mentions.")] = "discounted",
-    coin: Annotated[str | None, Option(help="Only stories about this coin.")] = None,
+    coin: AnyCoin = None,
     publisher: Annotated[str | None, Option(help="Only publishers with this in the name.")] = None,
     limit: Annotated[int, Option(help="How many stories.")] = 20,
     model: Model = None,
     out: Out = None,
-    chart: Annotated[Path | None, Option(help="Draw the curves into this HTML file.")] = None,
-    as_of: AsOf = None,
-    store: Store = None,
+    chart: Chart = None,
+    tape: Known,
     json: Json = False,
 ) -> None:
     """Rank the stories of the last 24 hours, by their mentions now or by the forecast."""
     from crowdtape.studies.stories import top_stories
 
-    tape = open_tape(store, as_of)
     result = top_stories(tape, by=by, coin=coin, publisher=publisher, limit=limit, model=model)
     table = flagged(result.table, result.simulated)
     if out:
-        write_table(table, out)
+        write(table, out)
     if chart:
         from crowdtape.views.popularity import curves_chart
-        from crowdtape.views.theme import save_chart
 
-        save_chart(curves_chart(result), chart)
+        draw(curves_chart(result), chart)
     if json:
         about = {name: getattr(result, name) for name in ("as_of", "by", "model", "simulated")}
         print_json(about | {"stories": table})

@@ -13,13 +13,14 @@ app = typer.Typer()
 
 @app.command()
 def undo(
+    *,
     which: Annotated[
         str | None, Argument(metavar="[IMPORT]", help="Its file, or its id. Else list them.")
     ] = None,
     force: Annotated[
         bool, Option("--force", help="Also remove rows shared with a file that is gone.")
     ] = False,
-    store: Store = None,
+    store: Store,
     json: Json = False,
 ) -> None:
     """Take back an import, or list those that can be taken back."""

@@ -1,27 +1,29 @@
 """`crowdtape volatility`."""
 
-from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Option
 
 from crowdtape.cli import volatility_output as show
 from crowdtape.cli.backtests import Variants
+from crowdtape.cli.groups import From
 from crowdtape.cli.options import (
-    AsOf,
+    Chart,
     Cluster,
     Coin,
     End,
     Interval,
     Json,
+    Known,
     Out,
     Start,
-    Store,
     Venue,
-    open_tape,
 )
-from crowdtape.cli.output import print_json, say, write
+from crowdtape.cli.output import draw, print_json, write
+
+if TYPE_CHECKING:
+    from crowdtape.studies import volatility
 
 app = typer.Typer(help="Forecast how far a coin will move, and test whether text helps to tell.")
 
@@ -33,30 +35,35 @@ Text = Annotated[
     Option(metavar="SOURCE", help="Read only news, social, frames, a series or none. Repeatable."),
 ]
 Scorer = Annotated[str | None, Option(help="Score all text with this, whatever the model.")]
-Chart = Annotated[Path | None, Option(help="Write the chart to this HTML file.")]
+
+
+def _inputs(
+    text: Text = None, scorer: Scorer = None, venue: Venue = None, interval: Interval = None
+) -> "volatility.Inputs":
+    from crowdtape.studies import volatility
+
+    return volatility.Inputs(venue=venue, interval=interval, text=text, scorer=scorer)
+
+
+Inputs = Annotated["volatility.Inputs", From(_inputs)]
 
 
 @app.command()
 def forecast(
+    *,
     coin: Coin = "BTC",
     model: Model = None,
     horizon: Annotated[
         list[int] | None, Option(help="Days ahead; 1, 7 and 30 by default. Repeatable.")
     ] = None,
-    text: Text = None,
-    scorer: Scorer = None,
+    inputs: Inputs,
     out: Out = None,
-    venue: Venue = None,
-    interval: Interval = None,
-    as_of: AsOf = None,
-    store: Store = None,
+    tape: Known,
     json: Json = False,
 ) -> None:
     """Volatility, intervals and value at risk for the next day, week and month."""
     from crowdtape.studies import volatility
 
-    inputs = volatility.Inputs(venue=venue, interval=interval, text=text, scorer=scorer)
-    tape = open_tape(store, as_of)
     result = volatility.forecast(tape, coin, model=model, horizons=horizon or (), inputs=inputs)
     if out:
         write(result.table, out, simulated=result.basis.simulated)
@@ -65,21 +72,18 @@ def forecast(
 
 @app.command()
 def backtest(
+    *,
     coin: Coin = "BTC",
     start: Start = None,
     end: End = None,
     model: Model = None,
     horizon: Horizon = 1,
-    text: Text = None,
-    scorer: Scorer = None,
+    inputs: Inputs,
     variants: Variants = 1,
     out: Out = None,
     chart: Chart = None,
-    venue: Venue = None,
-    interval: Interval = None,
-    as_of: AsOf = None,
     cluster: Cluster = None,
-    store: Store = None,
+    tape: Known,
     json: Json = False,
 ) -> None:
     """Each day's forecast as it would have been made, its scores, and whether text helped."""
@@ -87,28 +91,27 @@ def backtest(
 
     show.warn_if_slow([model])
     result = volatility.backtest(
-        open_tape(store, as_of),
+        tape,
         coin,
         start=start,
         end=end,
         model=model,
         horizon=horizon,
         variants=variants,
-        inputs=volatility.Inputs(venue=venue, interval=interval, text=text, scorer=scorer),
+        inputs=inputs,
     )
     if out:
         write(result.table, out, simulated=result.basis.simulated)
     if chart:
-        from crowdtape.views.theme import save_chart
         from crowdtape.views.volatility import backtest_chart
 
-        save_chart(backtest_chart(result), chart)
-        say(f"Wrote {chart}.")
+        draw(backtest_chart(result), chart)
     (print_json if json else show.backtest)(result)
 
 
 @app.command()
 def compare(
+    *,
     coin: Coin = "BTC",
     start: Start = None,
     end: End = None,
@@ -116,14 +119,10 @@ def compare(
         list[str] | None, Option(help="A model to compare; all by default. Repeatable.")
     ] = None,
     horizon: Horizon = 1,
-    text: Text = None,
-    scorer: Scorer = None,
+    inputs: Inputs,
     out: Out = None,
-    venue: Venue = None,
-    interval: Interval = None,
-    as_of: AsOf = None,
     cluster: Cluster = None,
-    store: Store = None,
+    tape: Known,
     json: Json = False,
 ) -> None:
     """Score the baselines, the blog's models and the default on the same days."""
@@ -131,13 +130,7 @@ def compare(
 
     show.warn_if_slow(model or ["forest"])
     result = volatility.compare(
-        open_tape(store, as_of),
-        coin,
-        start=start,
-        end=end,
-        models=model,
-        horizon=horizon,
-        inputs=volatility.Inputs(venue=venue, interval=interval, text=text, scorer=scorer),
+        tape, coin, start=start, end=end, models=model, horizon=horizon, inputs=inputs
     )
     if out:
         write(result.table, out, simulated=result.basis.simulated)
@@ -146,34 +139,27 @@ def compare(
 
 @app.command()
 def explain(
+    *,
     coin: Coin = "BTC",
     start: Start = None,
     end: End = None,
     model: Annotated[
         str | None, Option(help="Whose SHAP values: xgboost or a variant, forest or default.")
     ] = "xgboost",
-    text: Text = None,
-    scorer: Scorer = None,
+    inputs: Inputs,
     out: Out = None,
     chart: Chart = None,
-    venue: Venue = None,
-    interval: Interval = None,
-    as_of: AsOf = None,
-    store: Store = None,
+    tape: Known,
     json: Json = False,
 ) -> None:
     """The blog's regressions for each source, and a model's SHAP values, which --out takes."""
     from crowdtape.studies import volatility
 
-    inputs = volatility.Inputs(venue=venue, interval=interval, text=text, scorer=scorer)
-    tape = open_tape(store, as_of)
     result = volatility.explain(tape, coin, start=start, end=end, model=model, inputs=inputs)
     if out:
         write(result.shap, out, simulated=result.basis.simulated)
     if chart:
-        from crowdtape.views.theme import save_chart
         from crowdtape.views.volatility import shap_chart
 
-        save_chart(shap_chart(result), chart)
-        say(f"Wrote {chart}.")
+        draw(shap_chart(result), chart)
     (print_json if json else show.explanation)(result)
