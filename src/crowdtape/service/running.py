@@ -11,6 +11,7 @@ from crowdtape.service.config import Config
 from crowdtape.service.health import Fault, log
 from crowdtape.service.jobs import Job, run_apart
 from crowdtape.service.stopping import stop_on_signals
+from crowdtape.service.thinning import thin_health
 from crowdtape.sources.source import Source
 from crowdtape.store.store import Store
 from crowdtape.studies.erasing import erase_deleted
@@ -18,6 +19,7 @@ from crowdtape.studies.status import BEAT
 
 TICK_SECONDS = 0.5
 SHORTEST_REST_SECONDS = 5
+THIN_SECONDS = 3600
 
 
 def run(store: Store, config: Config, sources: Sequence[Source]) -> None:
@@ -33,7 +35,8 @@ def run(store: Store, config: Config, sources: Sequence[Source]) -> None:
 
 async def work(collector: Collector, sources: Sequence[Source], *, forecasts: bool = True) -> None:
     """Work until `collector.stopping` is set, or the store fails. Then finish what is under way."""
-    parts = [_beat(collector), _erase(collector), *([_forecast(collector)] if forecasts else [])]
+    parts = [_beat(collector), _erase(collector), _thin(collector)]
+    parts += [_forecast(collector)] if forecasts else []
     for source in sources:
         collector.health.watch(source.name, source.kind, source.pace)
         parts.append(_collect(collector, source))
@@ -64,6 +67,12 @@ async def _beat(collector: Collector) -> None:
         if health.changed or time.monotonic() >= due:
             due = time.monotonic() + BEAT.total_seconds()
             await collector.write(collector.store.append, HEALTH, health.beat())
+
+
+async def _thin(collector: Collector) -> None:
+    await collector.write(thin_health, collector.store)
+    while await collector.rest(THIN_SECONDS):
+        await collector.write(thin_health, collector.store)
 
 
 async def _erase(collector: Collector) -> None:

@@ -123,18 +123,24 @@ class Store:
 
         They stay on disk until `purge`.
         """
+        return self.rewrite(table, predicate, lambda rows: rows.remove(predicate))
 
-        def remove(delta: Delta) -> int:
+    def rewrite(
+        self, table: Table, holding: pl.Expr, change: Callable[[pl.LazyFrame], pl.LazyFrame]
+    ) -> int:
+        """`change` each file that has a row `holding`, in one commit, and count the rows lost."""
+
+        def swap(delta: Delta) -> int:
             version, files = delta.snapshot()
-            if holding := delta.holding(predicate, files):
-                rest = (delta.scan([file]).remove(predicate).collect() for file in holding)
-                delta.commit(rest, after=version, replacing=holding)
+            if old := delta.holding(holding, files):
+                new = (change(delta.scan([file])).collect() for file in old)
+                delta.commit(new, after=version, replacing=old)
             return sum(file.rows for file in files) - self.extent(table).rows
 
         if not self.exists:
             return 0
         with self.writing():
-            return self._change(table, remove)
+            return self._change(table, swap)
 
     def tidy(self, table: Table) -> None:
         """Merge small files, and remove those that no reader should still be using."""

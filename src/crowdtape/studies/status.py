@@ -11,8 +11,11 @@ from crowdtape.studies.tape import Tape
 
 BEAT = timedelta(seconds=10)
 """A running service writes down each source's health at least this often."""
-MISSED_BEATS = 12
+SLACK = 12 * BEAT
+"""A service that has written nothing for this long has stopped."""
 MISSED_DELIVERIES = 3
+STEADY = "steady"
+"""The `origin` of an old beat that also stands for those up to its source's next."""
 RATE_WINDOW = timedelta(hours=1)
 LOOK_BACK = timedelta(days=7)
 NOT_RUNNING = "The service is not running. Start it with `crowdtape run`."
@@ -74,6 +77,12 @@ def holdings(tape: Tape) -> pl.DataFrame:
     )
 
 
+def is_dead(at: pl.Expr) -> pl.Expr:
+    """Whether a beat's source, if it delivers no more, has been silent for too long `at` a time."""
+    silence = (at - pl.coalesce("heard_at", "started_at")).dt.total_seconds()
+    return silence > pl.col("pace_seconds") * MISSED_DELIVERIES + SLACK.total_seconds()
+
+
 def _latest(beats: pl.DataFrame, now: datetime) -> pl.DataFrame:
     """The last word on each source of the last run, with what earlier runs add to it."""
     since = now - RATE_WINDOW
@@ -83,6 +92,7 @@ def _latest(beats: pl.DataFrame, now: datetime) -> pl.DataFrame:
         beats.group_by("source")
         .agg(
             pl.col("kind", "state", "known_at", "started_at", "retry_at", "pace_seconds").last(),
+            pl.col("origin").last(),
             pl.col("heard_at", "error_at", "error", "remedy").drop_nulls().last(),
             per_hour=(recent * 3600 / watched.clip(60)).round(1),
         )
@@ -92,10 +102,8 @@ def _latest(beats: pl.DataFrame, now: datetime) -> pl.DataFrame:
 
 
 def _judged(sources: pl.DataFrame, now: datetime) -> pl.DataFrame:
-    slack = BEAT * MISSED_BEATS
-    stopped = (pl.col("state") == "stopped") | (pl.col("known_at") < now - slack)
-    silence = (now - pl.coalesce("heard_at", "started_at")).dt.total_seconds()
-    dead = silence > pl.col("pace_seconds") * MISSED_DELIVERIES + slack.total_seconds()
+    at = pl.when(origin=STEADY).then("known_at").otherwise(now)
+    stopped, dead = (pl.col("state") == "stopped") | (pl.col("known_at") < at - SLACK), is_dead(at)
     silent = dead & (pl.col("state") == "ok")
     return sources.select(
         "source",
@@ -125,13 +133,18 @@ def _judged(sources: pl.DataFrame, now: datetime) -> pl.DataFrame:
 def _gaps(tape: Tape, sources: pl.DataFrame, now: datetime) -> pl.DataFrame:
     """The time between spans that were heard, and after the last span of a dead source."""
     spans = tape.scan(COVERAGE).select("source", "start", "end", "known_at")
-    spans = spans.join(sources.lazy(), on="source", how="semi")
-    recent = pl.col("end") > now - LOOK_BACK
-    before = spans.filter(~recent).group_by("source").agg(pl.all().max())
-    heard = joined_spans(pl.concat([before, spans.filter(recent)]).collect(), by=["source"])
-    dead = pl.col("source").is_in(sources.filter("dead")["source"].implode())
+    spans, since = spans.filter(_among(sources)), now - LOOK_BACK
+    recent = spans.filter(pl.col("end") > since).collect()
+    unknown = sources.remove(_among(recent.filter(pl.col("start") <= since)))
+    before = spans.filter(_among(unknown), pl.col("end") <= since).group_by("source").max()
+    heard = joined_spans(pl.concat([before.collect(engine="streaming"), recent]), by=["source"])
+    dead = _among(sources.filter("dead"))
     return (
         heard.select("source", start="end", end=pl.col("start").shift(-1).over("source"))
         .filter(pl.col("end").is_not_null() | dead, pl.col("start") < now)
         .sort("start", "source", descending=True)
     )
+
+
+def _among(sources: pl.DataFrame) -> pl.Expr:
+    return pl.col("source").is_in(sources["source"].implode())

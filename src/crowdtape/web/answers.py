@@ -13,7 +13,7 @@ from crowdtape.errors import CrowdtapeError, InputError, NotEnoughDataError
 from crowdtape.records import HEALTH, TABLES
 from crowdtape.store.reopening import reopening
 from crowdtape.store.store import Store
-from crowdtape.studies.status import BEAT, MISSED_BEATS
+from crowdtape.studies.status import SLACK
 from crowdtape.studies.tape import Tape
 from crowdtape.web.panel import Answer, Panel, Query
 
@@ -83,9 +83,7 @@ class Answers:
     def _read(self) -> tuple[object, bool]:
         extents = {table: self.store.extent(table) for table in TABLES}
         beat = extents[HEALTH].last
-        return extents, self._is_demo or bool(
-            beat and self.store.clock() - beat < BEAT * MISSED_BEATS
-        )
+        return extents, self._is_demo or bool(beat and self.store.clock() - beat < SLACK)
 
     @cached_property
     def _is_demo(self) -> bool:
