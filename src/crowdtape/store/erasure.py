@@ -5,7 +5,7 @@ hold it. The note goes last, so an erasure that was cut short is finished by the
 """
 
 import json
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 import polars as pl
 
@@ -40,17 +40,21 @@ def without_deleted(store: Store, table: Table, rows: pl.LazyFrame) -> pl.LazyFr
     return rows.remove(_naming(table, store.until(None).scan(DELETIONS).collect()))
 
 
-def erase(store: Store, *, at_once: bool = True) -> int:
+def erase(store: Store, *, at_once: bool = True, first: Callable[[], None] = lambda: None) -> int:
     """Erase all that was noted as deleted, and count the posts.
 
     Replaced files leave the disk `at_once`, or else by a later call once readers have had time.
+    `first` is called before any post goes, and not if none does.
     """
     if not store.exists:
         return 0
     with store.writing():
         notes, erased = store.scan(DELETIONS).collect(), 0
         if notes.height:
-            erased = _remove(store, notes, _doomed(store, notes))
+            posts = _doomed(store, notes)
+            if posts.height:
+                first()
+            erased = _remove(store, notes, posts)
             store.delete(DELETIONS, pl.col("value").is_not_null())
         for table in HOLDERS:
             (store.purge if at_once else store.tidy)(table)
@@ -71,7 +75,7 @@ def _among(column: str, values: pl.Series) -> pl.Expr:
 
 def _doomed(store: Store, notes: pl.DataFrame) -> pl.DataFrame:
     """The posts that the notes name, and their reposts, which may hold a copy of their text."""
-    rows = store.scan(POSTS).select("id", "author", "text", "repost_of")
+    rows = store.scan(POSTS).select("id", "author", "text", "repost_of", POSTS.time)
     named = rows.filter(_naming(POSTS, notes)).collect(engine="streaming")
     if named.is_empty():
         return named
@@ -90,7 +94,11 @@ def _remove(store: Store, notes: pl.DataFrame, posts: pl.DataFrame) -> int:
     for table in HOLDERS:
         if table not in (POSTS, REJECTS, DELETIONS):
             store.delete(table, _naming(table, gone))
-    return store.delete(POSTS, _among("id", posts["id"]))
+    if posts.is_empty():
+        return 0
+    times = posts[POSTS.time]  # They spare a second search of every id.
+    then = pl.col(POSTS.time).is_between(pl.lit(times.min()), pl.lit(times.max()))
+    return store.delete(POSTS, then & _among("id", posts["id"]))
 
 
 def bury(store: Store, *, posts: Collection[str] = (), accounts: Collection[str] = ()) -> None:

@@ -6,11 +6,11 @@ from contextlib import suppress
 import polars as pl
 
 from crowdtape.errors import InputError
-from crowdtape.importers.ids import OWN_ID
 from crowdtape.records import POSTS
 from crowdtape.settings import Settings
 from crowdtape.store.erasure import bury, erase, note_deleted
 from crowdtape.store.store import Store
+from crowdtape.studies.exports import shown
 from crowdtape.studies.tape import Tape
 
 
@@ -26,30 +26,22 @@ def erase_posts(tape: Tape, *, ids: Collection[str] = (), authors: Collection[st
 
 
 def erase_deleted(store: Store, *, at_once: bool = True) -> int:
-    """As `store.erasure.erase`. If a post is to go, the transformers' cache goes first.
-
-    It goes whole, because its keys are hashes of cleaned texts and do not name their posts.
-    """
-    if not store.exists:
-        return 0
-    with store.writing():
-        cache = Settings().transformer_cache
-        if cache.exists() and _has_hidden_posts(store):
-            for path in cache.parent.glob(f"{cache.name}*"):  # With SQLite's journal.
-                with suppress(OSError):  # A cache that cannot be changed must not save the post.
-                    path.unlink()
-        return erase(store, at_once=at_once)
+    """As `store.erasure.erase`. If a post is to go, the transformers' cache goes first."""
+    return erase(store, at_once=at_once, first=_clear_cache)
 
 
-def _has_hidden_posts(store: Store) -> bool:
-    shown = Tape(store).scan(POSTS).select(pl.len()).collect(engine="streaming")
-    return bool(shown.item() < store.extent(POSTS).rows)
+def _clear_cache() -> None:
+    """It goes whole, because its keys are hashes of cleaned texts and do not name their posts."""
+    cache = Settings().transformer_cache
+    for path in cache.parent.glob(f"{cache.name}*"):  # With SQLite's journal.
+        with suppress(OSError):  # A cache that cannot be changed must not save the post.
+            path.unlink()
 
 
 def _stored_ids(tape: Tape, ids: Collection[str]) -> list[str]:
     """The store's own id for each, since exports leave off the hash that makes a file's unique."""
-    shown = pl.col("id").str.replace(f"{OWN_ID}[0-9a-f]{{20}}$", "")
-    rows = tape.store.scan(POSTS).select("id", shown=shown).filter(pl.col("shown").is_in(list(ids)))
+    rows = tape.store.scan(POSTS).select("id", shown=shown("id"))
+    rows = rows.filter(pl.col("shown").is_in(list(ids)))
     found = rows.group_by("shown").agg("id").collect().rows_by_key("shown", unique=True)
     for name, (own,) in found.items():
         if len(own) > 1:
