@@ -51,7 +51,8 @@ def prepare(
     if Tape(store).simulated:
         raise InputError(f"The store at {store.root} holds simulated data. Choose another --store.")
     names = [name.strip().lower() for listed in only for name in listed.split(",")]
-    sources = open_sources(config, StoreMemory(store), only=names, urls=dict(map(_pair, urls)))
+    memory, places = StoreMemory(store), dict(map(_pair, urls))
+    sources = open_sources(config, memory, only=names, urls=places, coins=config.coins)
     if not sources:
         raise InputError("Every source is turned off. Enable one in the settings, or use --only.")
     return store, config, sources

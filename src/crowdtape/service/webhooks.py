@@ -10,6 +10,8 @@ import httpx
 from pydantic import AfterValidator, SecretStr
 
 from crowdtape.sources.options import Section
+from crowdtape.sources.replies import Reply
+from crowdtape.store.store import utc_now
 
 WAITS = (1, 4)
 """Seconds before each further try. After those, the alert waits for the next round."""
@@ -57,18 +59,14 @@ def deliver(
         else:
             if reply.is_success:
                 return None
-            fault, asked = f"status {reply.status_code}", _seconds_asked(reply)
+            fault = f"status {reply.status_code}"
+            asked = Reply(reply.url, reply.status_code, reply.headers).asked(utc_now())
             if reply.status_code not in (408, 429) and not reply.is_server_error:
                 break
         if wait is None or asked > LONGEST_WAIT:
             break
         sleep(max(wait, asked))
     return fault
-
-
-def _seconds_asked(reply: httpx.Response) -> float:
-    asked = re.fullmatch(r"\d+(\.\d+)?", reply.headers.get("retry-after", ""))
-    return float(asked[0]) if asked else 0
 
 
 def _escape_markdown(found: re.Match[str]) -> str:

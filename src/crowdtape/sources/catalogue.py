@@ -1,6 +1,6 @@
 """The table from name to source, and the settings that follow from it."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING, Protocol
 
@@ -8,7 +8,6 @@ import httpx
 from pydantic import create_model
 
 from crowdtape.errors import InputError, choose
-from crowdtape.settings import Settings
 from crowdtape.sources.bluesky import Bluesky
 from crowdtape.sources.context import Board, Context
 from crowdtape.sources.feeds import Feeds
@@ -65,17 +64,19 @@ def open_sources(
     *,
     only: Collection[str] = (),
     urls: Mapping[str, str] | None = None,
+    coins: Mapping[str, Sequence[str]] | None = None,
     clock: Callable[[], datetime] = utc_now,
     guard: Guard | None = None,
 ) -> list[Source]:
     """The sources in `only`, enabled or not, or else all that are enabled.
 
-    `urls` replaces the scheme, host and port of the sources that it names.
+    `urls` replaces the scheme, host and port of the sources that it names. `coins` has the names
+    of the user's own coins.
     """
     names = list(dict.fromkeys(only)) or [n for n in SOURCES if getattr(options, n).enabled]
     makers = {name: choose(SOURCES, name, what="source") for name in (*names, *(urls or {}))}
     instead = {name: _place(name, url) for name, url in (urls or {}).items()}
-    keeper = Keeper(Keywords(options.track, options.terms, Settings().coins), memory, clock)
+    keeper = Keeper(Keywords(options.track, options.terms, coins or {}), memory, clock)
     shared = (options, memory, clock, keeper, Board(), guard or Guard())
     return [makers[name](Context(name, *shared, instead.get(name), names)) for name in names]
 

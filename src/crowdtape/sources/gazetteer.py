@@ -16,12 +16,12 @@ from pydantic import Field
 
 from crowdtape.formats.rows import Article
 from crowdtape.news.links import address
-from crowdtape.records import DAY, TIME
+from crowdtape.records import DAY, RESOLVED, TIME
 from crowdtape.sources.context import Context
 from crowdtape.sources.crawler import Crawler, Manners, site_of
 from crowdtape.sources.feeds import LEARNED, Feeds, articles_in, learned_feeds
 from crowdtape.sources.options import Seconds
-from crowdtape.sources.source import RESOLVED, Delivery, SourceError, Span, UnreachableError
+from crowdtape.sources.source import Delivery, SourceError, Span, UnreachableError
 from crowdtape.sources.visits import Visit, id_of, visit
 
 RECENT = timedelta(hours=24)
@@ -142,7 +142,7 @@ class Gazetteer:
                 self.context.keeper.articles.add([link.id])
         return Delivery(
             articles=pl.concat(articles) if articles else pl.DataFrame(),
-            resolved=pl.DataFrame(resolved, schema=RESOLVED, orient="row"),
+            resolved=pl.DataFrame(resolved, schema=dict(RESOLVED.columns), orient="row"),
         )
 
     async def _learn(self, links: pl.DataFrame, tried: dict[str, Tried]) -> dict[str, str]:

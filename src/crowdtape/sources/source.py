@@ -12,12 +12,6 @@ from typing import NamedTuple, Protocol
 import polars as pl
 
 from crowdtape.errors import CrowdtapeError
-from crowdtape.records import TIME
-
-RESOLVED = pl.Schema(
-    {"link_id": pl.String(), "article_id": pl.String(), "url": pl.String(), "known_at": TIME}
-)
-"""From `known_at` on, links whose `article_id` is `link_id` mean the article at `url`."""
 
 
 class Span(NamedTuple):
@@ -41,7 +35,7 @@ class Delivery:
     candles: pl.DataFrame = field(default_factory=pl.DataFrame)
     """Finished ones only, known at their close. The latest come again, in case they changed."""
     resolved: pl.DataFrame = field(default_factory=pl.DataFrame)
-    """See `RESOLVED`."""
+    """Where short links lead."""
     deleted_posts: tuple[str, ...] = ()
     """Values of `id`. A firehose tells of every deletion, so most were never stored."""
     deleted_accounts: tuple[str, ...] = ()
