@@ -87,6 +87,7 @@ def _forecast(model: Model, test: pl.DataFrame, hour: float) -> pl.DataFrame:
         raise InputError(f"A curves file has no count at {hour:g} hours. Give whole hours.")
     known = snapshot(test, hour)
     seen = known["count"].is_not_null()
-    known, final = known.filter(seen), model.predict(known.filter(seen)).final
-    outcome = known.select("count", actual=test["h24"].filter(seen))
-    return known.select("id", hour="age").hstack(final).hstack(outcome)
+    known, actual = known.filter(seen), test["h24"].filter(seen)
+    start = {"id": known["id"], "hour": known["age"]}
+    final = model.predict(known).final.to_dict()
+    return pl.DataFrame(start | final | {"count": known["count"], "actual": actual})

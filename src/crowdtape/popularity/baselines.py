@@ -29,7 +29,7 @@ class SzaboHuberman(PathModel):
     """
 
     def __init__(self, log_growth: Floats, margins: Floats) -> None:
-        self.log_growth, self.margins = log_growth, margins
+        self.log_growth, self.prior_margins = log_growth, margins
 
     def learn(self, curves: pl.DataFrame) -> None:
         counts = hourly(curves)

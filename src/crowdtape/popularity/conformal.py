@@ -26,13 +26,14 @@ def margins(errors: Floats) -> Floats:
     `errors` are outcomes less forecasts, by article, level and hour; NaN where not observed.
     Hours with too few of them give NaN.
     """
-    beyond = np.sort(errors * SIDES[:, None], axis=0)
-    count = np.isfinite(beyond).sum(axis=0)
     if len(errors) < LEAST_ERRORS:
-        return np.full(count.shape, np.nan)
+        return np.full(MARGINS_SHAPE[1:], np.nan)
+    ranked = np.sort(errors, axis=0)
+    count = np.isfinite(ranked).sum(axis=0, dtype=np.int32)
     rank = np.ceil((count + 1) * np.maximum(QUANTILES, 1 - QUANTILES)[:, None] - 1e-9)
-    index = (np.minimum(rank, count) - 1).astype(np.intp)
-    margin = np.take_along_axis(beyond, index[None], axis=0)[0] * SIDES[:, None]
+    rank = np.minimum(rank, count).astype(np.intp)
+    index = np.where(SIDES[:, None] > 0, rank - 1, count - rank)
+    margin = np.take_along_axis(ranked, index[None], axis=0)[0] * np.abs(SIDES)[:, None]
     return np.where(count >= LEAST_ERRORS, margin, np.nan)
 
 
@@ -40,15 +41,16 @@ def at_ages(table: Floats, ages: Floats, *, grid: ArrayLike = AGES) -> Floats:
     """Interpolate a table with a row for each age in `grid`, down to zero at 24 hours."""
     table = np.concatenate([table, np.zeros_like(table[:1])])
     place = np.interp(ages, np.append(grid, HORIZON), np.arange(len(table)))
-    below = np.minimum(place.astype(np.intp), len(table) - 2)
-    part = (place - below).reshape(-1, *[1] * (table.ndim - 1))
-    return np.asarray(table[below] + np.diff(table, axis=0)[below] * part)
+    below, above = (table[edge(place).astype(np.intp)] for edge in (np.floor, np.ceil))
+    return np.asarray(below + (above - below) * (place % 1).reshape(-1, *[1] * (table.ndim - 1)))
 
 
 class PathModel(ABC):
     """A model that draws one path. Its intervals come from its errors on the training curves."""
 
-    margins: Floats = np.full(MARGINS_SHAPE, np.nan)
+    prior_margins: Floats = np.full(MARGINS_SHAPE, np.nan)
+    """For the ages and hours at which the training curves have too few errors."""
+    _past: pl.DataFrame | None = None
 
     @abstractmethod
     def learn(self, curves: pl.DataFrame) -> None:
@@ -60,13 +62,22 @@ class PathModel(ABC):
 
     def fit(self, curves: pl.DataFrame) -> Self:
         self.learn(curves)
-        rng = np.random.default_rng(0)
-        found = np.array([self._margins(curves.tail(MOST_ERRORS), age, rng) for age in AGES])
-        self.margins = np.where(np.isnan(found), self.margins, found)
+        self._past = curves.tail(MOST_ERRORS)
         return self
 
+    def margins(self, ages: Floats = AGES) -> Floats:
+        """A table for `at_ages`. Errors are measured only at the ages that `ages` lie between."""
+        table = self.prior_margins.copy()
+        if self._past is not None:
+            place = np.interp(ages, AGES, np.arange(len(AGES)))
+            for row in np.union1d(np.floor(place), np.ceil(place)).astype(np.intp):
+                found = margins(self._errors(self._past, AGES[row]))
+                table[row] = np.where(np.isnan(found), table[row], found)
+        return table
+
     def predict(self, known: pl.DataFrame) -> Forecast:
-        moves = at_ages(self.margins, known["age"].to_numpy())
+        ages = known["age"].to_numpy()
+        moves = at_ages(self.margins(ages), ages)
         path = self._above_count(known)
         paths = np.expm1(np.log1p(path)[:, None] + moves).round(6)
         paths[:, MIDDLE] = path
@@ -77,8 +88,8 @@ class PathModel(ABC):
     def _above_count(self, known: pl.DataFrame) -> Floats:
         return np.asarray(np.fmax(self.paths(known), known["count"].to_numpy()[:, None]))
 
-    def _margins(self, curves: pl.DataFrame, age: float, rng: np.random.Generator) -> Floats:
-        known = snapshot(curves, age, rng=rng)
+    def _errors(self, curves: pl.DataFrame, age: float) -> Floats:
+        known = snapshot(curves, age, rng=np.random.default_rng(0))
         seen = known["count"].is_not_null()
         paths = self._above_count(known.filter(seen)) if seen.any() else np.empty((0, HORIZON))
-        return margins((np.log1p(hourly(curves.filter(seen))) - np.log1p(paths))[:, None])
+        return np.asarray(np.log1p(hourly(curves.filter(seen))) - np.log1p(paths))[:, None]

@@ -7,7 +7,10 @@ the cumulative counts `h1` to `h24`, null where not observed. Curves from the st
 their distinct `sharers` and the `recent` ones of the last quarter hour.
 """
 
+from collections.abc import Callable
 from datetime import datetime
+from functools import partial
+from typing import NamedTuple, Self
 
 import numpy as np
 import polars as pl
@@ -22,13 +25,31 @@ Floats = NDArray[np.float64]
 
 HOURS = np.arange(1, HORIZON + 1)
 RECENT_HOURS = 0.25
+_RUNNING_SUM = np.tri(HORIZON)  # Several times faster than cumsum down the rows.
 DESCRIPTION = ("id", "published_at", "title", "publisher", "timed_from_mention")
 TOTALS = r"(?i)^\s*(grand )?(totals?|sum|mean|average):?\s*$"  # A spreadsheet's last row.
 
 
+class Cut(NamedTuple):
+    """The numbers of a snapshot, NaN where not observed."""
+
+    age: Floats
+    """One for each curve, or one for all."""
+    count: Floats
+    sharers: Floats
+    recent: Floats
+    hours: Floats
+    """The cumulative counts: a row for each hour, a column for each curve."""
+
+    @classmethod
+    def of(cls, known: pl.DataFrame) -> Self:
+        age, count, sharers, recent = (known[name].to_numpy() for name in cls._fields[:-1])
+        return cls(age, count, sharers, recent, hourly(known).T)
+
+
 def hourly(curves: pl.DataFrame) -> Floats:
     """The cumulative counts as a matrix, NaN where not observed."""
-    return curves.select(HOUR_COLUMNS).cast(pl.Float64).to_numpy(order="c")
+    return np.array([curves[name].to_numpy() for name in HOUR_COLUMNS], dtype=np.float64).T
 
 
 def from_zero(counts: Floats) -> Floats:
@@ -39,18 +60,23 @@ def from_zero(counts: Floats) -> Floats:
 def snapshot(
     curves: pl.DataFrame, age: ArrayLike, *, rng: np.random.Generator | None = None
 ) -> pl.DataFrame:
-    """What was known of each curve at `age` hours. `count` is null if that was not observed.
+    """What was known of each curve at `age` hours. `count` is null if that was not observed."""
+    cut = cutter(curves, rng)(np.full(curves.height, age, dtype=np.float64))
+    named = zip([*Cut._fields[:-1], *HOUR_COLUMNS], [*cut[:-1], *cut.hours], strict=True)
+    columns = [pl.Series(name, values, nan_to_null=True) for name, values in named]
+    return pl.DataFrame([*map(curves.get_column, DESCRIPTION), *columns])
+
+
+def cutter(curves: pl.DataFrame, rng: np.random.Generator | None = None) -> Callable[[Floats], Cut]:
+    """Read `curves` once, to cut them at many ages.
 
     Hourly curves cannot tell the count between two hours. For training only, `rng` scatters each
     hour's mentions over it, some evenly and some in an early burst. That reads the hour's end,
     which no forecast may do.
     """
-    ages = np.broadcast_to(np.asarray(age, dtype=np.float64), curves.height)
-    listed = "mentions" in curves.columns
-    counts, now = _from_mentions(curves, ages) if listed else _from_hours(curves, ages, rng)
-    counts = np.where(ages[:, None] >= HOURS, counts, np.nan)
-    columns = {"age": ages, **now, **dict(zip(HOUR_COLUMNS, counts.T, strict=True))}
-    return curves.select(DESCRIPTION).hstack(pl.DataFrame(columns, nan_to_null=True))
+    if "mentions" in curves.columns:
+        return _from_mentions(curves["mentions"])
+    return partial(_from_hours, from_zero(hourly(curves)), rng)
 
 
 def snapshot_at(curves: pl.DataFrame, moment: datetime) -> pl.DataFrame:
@@ -67,37 +93,39 @@ def finished(curves: pl.DataFrame, moment: datetime) -> pl.DataFrame:
     return done.with_columns(snapshot_at(done, moment).select(HOUR_COLUMNS))
 
 
-def _from_mentions(curves: pl.DataFrame, ages: Floats) -> tuple[Floats, dict[str, Floats]]:
-    size = curves.height
-    rows = np.repeat(np.arange(size), curves["mentions"].list.len().to_numpy())
-    mentions = curves["mentions"].explode().drop_nulls().struct.unnest()
-    posted = mentions["posted"].to_numpy()
-    known = np.maximum(posted, mentions["known"].to_numpy()) <= ages[rows]
-    hour = np.ceil(posted).clip(1, HORIZON).astype(np.intp) - 1
-    counts = np.bincount(rows * HORIZON + hour, known, size * HORIZON).reshape(size, HORIZON)
-    kinds = {
-        "count": known,
-        "sharers": known & mentions["new_sharer"].to_numpy(),
-        "recent": known & (posted > ages[rows] - RECENT_HOURS),
-    }
-    now = {name: np.bincount(rows, kind, size).astype(np.float64) for name, kind in kinds.items()}
-    return counts.cumsum(axis=1, dtype=np.float64), now
+def _from_mentions(lists: pl.Series) -> Callable[[Floats], Cut]:
+    size, mentions = len(lists), lists.explode().drop_nulls().struct.unnest()
+    rows = np.repeat(np.arange(size), lists.list.len().to_numpy())
+    posted, new_sharer = mentions["posted"].to_numpy(), mentions["new_sharer"].to_numpy()
+    arrived = np.maximum(posted, mentions["known"].to_numpy())
+    cells = (np.ceil(posted).clip(1, HORIZON).astype(np.intp) - 1) * size + rows
+
+    def cut(age: Floats) -> Cut:
+        ages = np.broadcast_to(age, size)[rows]
+        known = arrived <= ages
+        kinds = known, known & new_sharer, known & (posted > ages - RECENT_HOURS)
+        count, sharers, recent = (np.bincount(rows, kind, size).astype(float) for kind in kinds)
+        hours = np.bincount(cells, known, HORIZON * size).reshape(HORIZON, size)
+        return Cut(age, count, sharers, recent, _until(age, _RUNNING_SUM @ hours))
+
+    return cut
 
 
-def _from_hours(
-    curves: pl.DataFrame, ages: Floats, rng: np.random.Generator | None
-) -> tuple[Floats, dict[str, Floats]]:
-    counts, rows = from_zero(hourly(curves)), np.arange(curves.height)
-    ages = ages.clip(max=HORIZON)
+def _from_hours(counts: Floats, rng: np.random.Generator | None, age: Floats) -> Cut:
+    ages, rows = age.clip(max=HORIZON), np.arange(len(counts))
     count, following = (counts[rows, edge(ages).astype(np.intp)] for edge in (np.floor, np.ceil))
     if rng is None:
         count = np.where(ages % 1 == 0, count, np.nan)
     else:
-        share = (ages % 1) ** rng.uniform(0.1, 1, len(ages))
+        share = (ages % 1) ** rng.uniform(0.1, 1, len(rows))
         arrived = rng.binomial(np.nan_to_num(following - count).astype(np.int64), share)
         count = np.where(np.isnan(following), np.nan, count + arrived)
-    unknown = np.full(curves.height, np.nan)
-    return counts[:, 1:], {"count": count, "sharers": unknown, "recent": unknown}
+    unknown = np.full(len(rows), np.nan)
+    return Cut(age, count, unknown, unknown, _until(age, counts.T[1:]))
+
+
+def _until(age: Floats, hours: Floats) -> Floats:
+    return np.asarray(hours + np.where(age >= HOURS[:, None], 0, np.nan))
 
 
 def parse_curves(table: pl.DataFrame) -> pl.DataFrame:

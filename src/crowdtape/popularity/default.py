@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from crowdtape.news.curves import HORIZON, HOUR_COLUMNS
+from crowdtape.news.curves import HORIZON
 from crowdtape.popularity import network
 from crowdtape.popularity.conformal import (
     AGES,
@@ -19,7 +19,7 @@ from crowdtape.popularity.conformal import (
     at_ages,
     margins,
 )
-from crowdtape.popularity.curves import Floats, from_zero, hourly, snapshot
+from crowdtape.popularity.curves import Cut, Floats, cutter, from_zero, hourly
 from crowdtape.popularity.features import CURVE_FEATURES, Context, Floats32, curve_features
 from crowdtape.popularity.forecast import Forecast
 from crowdtape.popularity.network import MEMBERS, Batch, Weights
@@ -60,13 +60,18 @@ class Examples:
 
     @classmethod
     def of(cls, curves: pl.DataFrame, rng: np.random.Generator) -> Self:
-        parts = []
-        for age in AGES:
-            known = snapshot(curves, age, rng=rng).with_row_index().drop_nulls("count")
-            known = _after_opening(known)
-            rows, sizes = known["index"].to_numpy(), np.log1p(known["count"].to_numpy())
-            parts.append((rows.astype(np.intp), known["age"], sizes, curve_features(known)))
+        parts, cut_at = [], cutter(curves, rng)
+        for age in AGES[:, None]:
+            cut = _after_opening(cut_at(age), curves)
+            rows = np.flatnonzero(np.isfinite(cut.count))
+            features = curve_features(cut).take(rows, axis=0)
+            parts.append((rows, age.repeat(len(rows)), np.log1p(cut.count[rows]), features))
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def inputs(self, chosen: NDArray[np.intp], context: Floats32) -> Floats32:
+        """What the networks read of the `chosen` examples, given each article's `context`."""
+        parts = self.features.take(chosen, axis=0), context.take(self.rows.take(chosen), axis=0)
+        return np.concatenate(parts, axis=-1)
 
 
 @dataclass
@@ -97,36 +102,34 @@ class GrowthModel:
         if curves.height < LEAST_ERRORS:
             return self
         rng = np.random.default_rng(self.training.seed)
-        examples, logs = Examples.of(curves, rng), np.log1p(hourly(_after_opening(curves)))
-        self.ceiling = _ceiling(hourly(curves)[:, -1])
+        examples, counts = Examples.of(curves, rng), hourly(curves)
+        logs = np.log1p((counts - _opening(curves)[:, None]).clip(0))
+        self.ceiling = _ceiling(counts[:, -1])
         self.profile = _profile(logs, self.profile)
         self.context = Context.of(curves)
         context = self.context.features(curves)
         self._train(self._batches(examples, context, logs[:, -1], rng), self.context, curves.height)
-        found = np.array([self._margins(examples, context, logs, age) for age in AGES])
+        found = np.array([self._margins(examples, context, logs, age) for age in AGES[:, None]])
         self.margins = np.where(np.isnan(found), self.margins, found)
         return self
 
     def predict(self, known: pl.DataFrame) -> Forecast:
-        bare, ages = _after_opening(known), known["age"].to_numpy()
+        bare, ages = _after_opening(Cut.of(known), known), known["age"].to_numpy()
         features = curve_features(bare)
         if self.context:
             features = np.hstack([features, self.context.features(known)])
-        growth = self._growth(features).mean(axis=0) * (HORIZON - ages).clip(0, 1)[:, None]
-        rise = self._spread(growth, ages) + at_ages(self.margins, ages)
-        more = (bare["count"].to_numpy()[:, None, None] + 1) * np.expm1(rise)
+        growth = network.growth(self.weights, features).mean(axis=0)
+        growth = growth * (HORIZON - ages).clip(0, 1)[:, None]
+        rise = growth[:, :, None] * self._shares(ages)[:, None] + at_ages(self.margins, ages)
+        more = (bare.count[:, None, None] + 1) * np.expm1(rise)
         paths = known["count"].to_numpy()[:, None, None] + np.floor(more + ROUNDING)
         return Forecast.continuing(known, paths.clip(max=self.ceiling))
 
-    def _growth(self, features: Floats32) -> Floats32:
-        return network.layers(self.weights, features)[-1].clip(0)
-
-    def _spread(self, growth: NDArray[np.floating], ages: Floats) -> Floats:
-        """The part of `growth` that has come by each hour."""
+    def _shares(self, ages: Floats) -> Floats:
+        """For each of `ages`, the part of the growth still to come that has come by each hour."""
         total = self.profile.cumsum()
         done = np.interp(ages, np.arange(HORIZON + 1), [0, *total])[:, None]
-        share = (total - done).clip(0) / (total[-1] - done).clip(1e-12)
-        return np.asarray(growth[:, :, None] * share[:, None])
+        return np.asarray((total - done).clip(0) / (total[-1] - done).clip(1e-12))
 
     def _train(self, batches: Iterator[Batch], context: Context, articles: int) -> None:
         how = self.training
@@ -145,36 +148,49 @@ class GrowthModel:
         self, examples: Examples, context: Floats32, finals: Floats, rng: np.random.Generator
     ) -> Iterator[Batch]:
         """Draws that favour recent articles and early ages, where most growth is still to come."""
-        rows, how = examples.rows, self.training
-        chance = 0.5 ** ((1 - rows / len(finals)) / how.half_life) / (3 + examples.ages)
+        rows, how, blind = examples.rows, self.training, _blind_member(examples.rows)
+        recency = 0.5 ** ((1 - np.arange(len(finals)) / len(finals)) / how.half_life)
+        chance = recency[rows] / (3 + examples.ages)
         chance[examples.ages < 1] /= 3
-        chances = [chance * (_blind_member(rows) != member) for member in range(MEMBERS)]
-        draws = [rng.choice(len(rows), (how.steps, BATCH), p=p / p.sum()) for p in chances]
+        draws = [_draw(chance * (blind != n), how.steps * BATCH, rng) for n in range(MEMBERS)]
         growth = (finals[rows] - examples.sizes).astype(np.float32)
-        for drawn in np.stack(draws, axis=1):
-            features = np.concatenate([examples.features[drawn], context[rows[drawn]]], axis=-1)
-            yield features, growth[drawn]
+        for drawn in np.reshape(draws, (MEMBERS, how.steps, BATCH)).swapaxes(0, 1):
+            yield examples.inputs(drawn, context), growth.take(drawn)
 
-    def _margins(self, examples: Examples, context: Floats32, logs: Floats, age: float) -> Floats:
+    def _margins(self, examples: Examples, context: Floats32, logs: Floats, age: Floats) -> Floats:
         """Margins from the errors of the member that never saw each article. They only widen."""
         chosen = np.flatnonzero(examples.ages == age)[-MOST_ERRORS:]
         rows = examples.rows[chosen]
-        growth = self._growth(np.hstack([examples.features[chosen], context[rows]]))
-        rise = self._spread(
-            growth[_blind_member(rows), np.arange(len(rows))], examples.ages[chosen]
+        growth = network.growth_by(
+            self.weights, examples.inputs(chosen, context), _blind_member(rows)
         )
-        errors = (logs[rows] - examples.sizes[chosen, None])[:, None] - rise
-        return np.asarray((margins(errors) * SIDES[:, None]).clip(0) * SIDES[:, None])
+        grown = (logs.T.take(rows, axis=1) - examples.sizes[chosen]).astype(np.float32)
+        errors = grown - growth[:, None] * self._shares(age).T.astype(np.float32)
+        return np.asarray(
+            (margins(errors.transpose(2, 0, 1)) * SIDES[:, None]).clip(0) * SIDES[:, None]
+        )
+
+
+def _draw(weights: Floats, size: int, rng: np.random.Generator) -> NDArray[np.intp]:
+    """What `rng.choice` draws, but looked up in ascending order, which is several times faster."""
+    totals, lots, drawn = weights.cumsum(), rng.random(size), np.empty(size, np.intp)
+    order = lots.argsort()
+    drawn[order] = totals.searchsorted(lots[order] * totals[-1], side="right")
+    return drawn
 
 
 def _blind_member(rows: NDArray[np.intp]) -> NDArray[np.intp]:
     return rows // BLOCK % MEMBERS
 
 
-def _after_opening(curves: pl.DataFrame) -> pl.DataFrame:
-    """Leave out the mention that started an article's clock: it says nothing of the pace."""
-    counts = [name for name in (*HOUR_COLUMNS, "count", "sharers", "recent") if name in curves]
-    return curves.with_columns((pl.col(counts) - pl.col("timed_from_mention").cast(int)).clip(0))
+def _opening(curves: pl.DataFrame) -> Floats:
+    """The mention that started an article's clock, if one did. It says nothing of the pace."""
+    return curves["timed_from_mention"].cast(pl.Float64).to_numpy()
+
+
+def _after_opening(cut: Cut, curves: pl.DataFrame) -> Cut:
+    opening = _opening(curves)
+    return Cut(cut.age, *((counts - opening).clip(0) for counts in cut[1:]))
 
 
 def _profile(logs: Floats, prior: Floats) -> Floats:

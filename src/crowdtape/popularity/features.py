@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from crowdtape.popularity.curves import Floats, from_zero, hourly
+from crowdtape.popularity.curves import HOURS, Cut, Floats
 
 Floats32 = NDArray[np.float32]
 
@@ -41,16 +41,17 @@ TRAITS = {
 }
 
 
-def curve_features(known: pl.DataFrame) -> Floats32:
+def curve_features(cut: Cut) -> Floats32:
     """The size, pace and steadiness of each curve in a snapshot, roughly centred.
 
     Zero stands for "nothing to tell", and the share of hours not observed is a feature itself.
     """
-    age, count = known["age"].to_numpy(), known["count"].to_numpy()
-    counts, size = from_zero(hourly(known)), np.log1p(count)
-    steps, hours = np.diff(counts, axis=1), np.floor(age).clip(1)
+    age, count, size = cut.age, cut.count, np.log1p(cut.count)
+    last = int(age.max(initial=1))
+    counts, hours = np.vstack([np.zeros_like(count), cut.hours[:last]]), np.floor(age).clip(1)
+    steps = np.fmax(np.diff(counts, axis=0), 0)
     before = [_count_at(counts, age - back) for back in (1, 2, 4, 8)]
-    fading = np.nansum(steps * FADING ** (age[:, None] - np.arange(1, counts.shape[1])), axis=1)
+    fading = FADING ** -HOURS[:last] @ steps * FADING**age
     features = [
         np.log(age + 0.1) - 1,
         age / 12 - 0.5,
@@ -59,18 +60,20 @@ def curve_features(known: pl.DataFrame) -> Floats32:
         *(np.log1p(count - earlier) - 0.5 for earlier in before),
         *(size - np.log1p(earlier) for earlier in before[:2]),
         np.log1p(fading),
-        np.log1p(counts[:, 1]),
-        (steps > 0).sum(axis=1) / hours,
-        (np.floor(age) + 1 - np.isfinite(counts).sum(axis=1)) / hours,
-        size - np.log1p(known["sharers"].to_numpy()),
-        np.log1p(known["recent"].to_numpy()),
+        np.log1p(counts[1]),
+        (steps > 0).sum(axis=0, dtype=np.int8) / hours,
+        (np.floor(age) + 1 - np.isfinite(counts).sum(axis=0, dtype=np.int8)) / hours,
+        size - np.log1p(cut.sharers),
+        np.log1p(cut.recent),
     ]
-    return np.nan_to_num(np.column_stack(features).astype(np.float32))
+    table = np.array(np.broadcast_arrays(*features), dtype=np.float32)
+    table[np.isnan(table)] = 0
+    return np.ascontiguousarray(table.T)
 
 
 def _count_at(counts: Floats, age: Floats) -> Floats:
-    age, rows = age.clip(0), np.arange(len(counts))
-    early, late = (counts[rows, edge(age).astype(np.intp)] for edge in (np.floor, np.ceil))
+    age, curves = age.clip(0), np.arange(counts.shape[1])
+    early, late = (counts[edge(age).astype(np.intp), curves] for edge in (np.floor, np.ceil))
     return np.asarray(early + (late - early) * (age % 1))
 
 

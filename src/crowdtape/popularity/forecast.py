@@ -30,15 +30,17 @@ class Forecast:
         count = known["count"].to_numpy()[:, None, None]
         paths = np.where(past, count, np.fmax(paths, count))
         paths = np.maximum.accumulate(paths, axis=2)
-        paths[:, MIDDLE:] = np.maximum.accumulate(paths[:, MIDDLE:], axis=1)
-        paths[:, MIDDLE::-1] = np.minimum.accumulate(paths[:, MIDDLE::-1], axis=1)
+        for step in range(1, MIDDLE + 1):
+            low, high = MIDDLE - step, MIDDLE + step
+            paths[:, low] = np.minimum(paths[:, low], paths[:, low + 1])
+            paths[:, high] = np.maximum(paths[:, high], paths[:, high - 1])
         return cls(np.where(past, hourly(known)[:, None], paths))
 
     @property
     def final(self) -> pl.DataFrame:
         """The forecast at 24 hours: `predicted, lo80, hi80, lo95, hi95`."""
-        final = pl.DataFrame(dict(zip(LEVELS, self.paths[:, :, -1].T, strict=True)))
-        return final.select("predicted", *EDGES)
+        final = dict(zip(LEVELS, self.paths[:, :, -1].T, strict=True))
+        return pl.DataFrame({name: final[name] for name in ("predicted", *EDGES)})
 
     def table(self, known: pl.DataFrame) -> pl.DataFrame:
         """A row for each article at publication, at each hour and at its present age."""

@@ -6,6 +6,7 @@ Every array has the members on its first axis. Each member has two hidden ReLU l
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from crowdtape.popularity.features import Floats32
 from crowdtape.popularity.forecast import QUANTILES
@@ -38,6 +39,19 @@ def layers(weights: Weights, features: Floats32) -> list[Floats32]:
     return [features, first, second, second @ weights[4] + weights[5]]
 
 
+def growth(weights: Weights, features: Floats32) -> Floats32:
+    """The forecasts by member, row and level."""
+    return layers(weights, features)[-1].clip(0)
+
+
+def growth_by(weights: Weights, features: Floats32, members: NDArray[np.intp]) -> Floats32:
+    """The forecasts by level and row, each row's from the one member that `members` names."""
+    found = np.empty((len(TAUS), len(features)), np.float32)
+    for member, own in enumerate(zip(*weights, strict=True)):
+        found[:, members == member] = growth(list(own), features[members == member]).T
+    return found
+
+
 def gradients(weights: Weights, batch: Batch) -> Weights:
     """The slope of each member's mean pinball loss.
 
@@ -49,7 +63,7 @@ def gradients(weights: Weights, batch: Batch) -> Weights:
     slope = ((outcomes[..., None] < output * scale) - TAUS) * scale * IMPORTANCE / output.shape[1]
     slopes: Weights = []
     for matrix, layer in zip(weights[-2::-2], inputs[::-1], strict=True):
-        slopes = [layer.mT @ slope, slope.sum(axis=1, keepdims=True), *slopes]
+        slopes = [layer.mT @ slope, np.einsum("mij->mj", slope)[:, None], *slopes]
         if layer is not features:
             slope = (slope @ matrix.mT) * (layer > 0)
     return slopes
@@ -59,13 +73,19 @@ def train(
     start: Weights, batches: Iterator[Batch], *, pulls: Sequence[Floats32], rates: Sequence[float]
 ) -> Weights:
     """Adam, a step for each of `rates`. `pulls` hold each weight to its start, as a ridge does."""
-    weights = [array.copy() for array in start]
-    means, squares = ([np.zeros_like(array) for array in start] for _ in range(2))
+    origin = np.concatenate(start, axis=None)
+    pull = np.concatenate(list(map(np.broadcast_to, pulls, map(np.shape, start))), axis=None)
+    flat, mean, square = origin.copy(), np.zeros_like(origin), np.zeros_like(origin)
+    weights = _views(flat, like=start)
     for step, (rate, batch) in enumerate(zip(rates, batches, strict=False), start=1):
         rate *= (1 - 0.999**step) ** 0.5 / (1 - 0.9**step)
-        for index, slope in enumerate(gradients(weights, batch)):
-            slope += pulls[index] * (weights[index] - start[index])
-            means[index] += 0.1 * (slope - means[index])
-            squares[index] += 0.001 * (slope * slope - squares[index])
-            weights[index] -= rate * means[index] / (np.sqrt(squares[index]) + 1e-8)
+        slope = np.concatenate(gradients(weights, batch), axis=None) + pull * (flat - origin)
+        mean += 0.1 * (slope - mean)
+        square += 0.001 * (slope * slope - square)
+        flat -= rate * mean / (np.sqrt(square) + 1e-8)
     return weights
+
+
+def _views(flat: Floats32, *, like: Weights) -> Weights:
+    parts = np.split(flat, np.cumsum([array.size for array in like[:-1]]))
+    return [part.reshape(array.shape) for part, array in zip(parts, like, strict=True)]

@@ -50,7 +50,8 @@ def load_model(path: Path | str, content: bytes | None = None) -> Model:
 
 def _fields(model: Model) -> dict[str, Any]:
     if isinstance(model, SzaboHuberman):
-        return {"model": "szabo-huberman", "log_growth": model.log_growth, "margins": model.margins}
+        arrays = {"log_growth": model.log_growth, "margins": model.margins()}
+        return {"model": "szabo-huberman"} | arrays
     if isinstance(model, GrowthModel):
         names = ("weights", "profile", "margins", "context", "ceiling")
         return {"model": "default"} | {name: getattr(model, name) for name in names}

@@ -66,11 +66,14 @@ def read_curves(source: Path | str | pl.DataFrame) -> pl.DataFrame:
         return parse_curves(table)
 
 
-def history(source: Source) -> pl.DataFrame:
-    """The curves whose 24 hours are finished and cross no outage, oldest first."""
+def history(source: Source, *, texts: bool = False) -> pl.DataFrame:
+    """The curves whose 24 hours are finished and cross no outage, oldest first.
+
+    With `texts`, an article whose page is unknown has the coins of its first post.
+    """
     if not isinstance(source, Tape):
         return read_curves(source).drop_nulls("h24")
-    linked = linked_articles(source.at(_reached(source)))
+    linked = linked_articles(source.at(_reached(source)), texts=texts)
     curves = mention_curves(linked.articles, linked.mentions, linked.coverage)
     return finished(curves.filter(IS_NEW), _reached(source))
 
@@ -151,7 +154,7 @@ def compare(
 
 def explore(source: Source, *, limit: int = 10) -> exploration.Exploration:
     """How long attention lasts, and the weekdays, publishers and coins that get it."""
-    curves = history(source)
+    curves = history(source, texts=True)
     if "coins" not in curves.columns:
         from crowdtape.text.coins import tag_coins
 
