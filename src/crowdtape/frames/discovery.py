@@ -1,8 +1,9 @@
 """Discovered frames: clusters of posts, found by k-means or by Deep Embedded Clustering."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from importlib import import_module
+from itertools import count
 
 import numpy as np
 import polars as pl
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from safetensors.numpy import load, save
 
 from crowdtape.errors import InputError, NotEnoughDataError, choose
-from crowdtape.frames.features import FEATURES, Points, Space, lengths, unit
+from crowdtape.frames.features import FEATURES, Points, Space, learn_spaces, lengths, unit
 from crowdtape.text.words import Floats, Vocabulary, stems
 
 Labels = NDArray[np.int64]
@@ -20,7 +21,9 @@ METHODS = {"kmeans": 60_000, "dec": 20_000}
 """Each method, and the most posts that it learns from."""
 MOST_CLUSTERS = 100
 POSTS_PER_CLUSTER = 5
+SEEDS = 2**31
 STARTS = 10
+POSTS_PER_START = 6000
 SAME_FRAME = 0.3
 """A new cluster is an old frame if they share this much of the posts that either holds."""
 
@@ -39,8 +42,8 @@ class Recipe:
         choose(METHODS, self.method, what="method")
         if not 2 <= self.clusters <= MOST_CLUSTERS:
             raise InputError(f"Cannot find {self.clusters} frames. Ask for 2 to {MOST_CLUSTERS}.")
-        if not 0 <= self.seed < 2**31:
-            raise InputError(f"{self.seed} cannot be a seed. Give a number from 0 to {2**31 - 1}.")
+        if not 0 <= self.seed < SEEDS:
+            raise InputError(f"{self.seed} cannot be a seed. Give a number from 0 to {SEEDS - 1}.")
         if self.method == "dec" or self.features == "embeddings":
             import_module("crowdtape.text.neural")  # Says what to install, before any work is done.
 
@@ -86,39 +89,63 @@ class Clusters:
         return cls(Space(features, words, arrays.get("contexts")), layers, arrays["centres"])
 
 
-def discover(posts: pl.DataFrame, recipe: Recipe, *, checked: bool = True) -> Clusters:
-    """Cluster the `text` of `posts`, or of an even sample. Repeats count once, so spam is small.
+def discoveries(posts: pl.DataFrame, recipe: Recipe) -> Iterator[Clusters]:
+    """Cluster the `text` of `posts`, or of an even sample, by each seed from the recipe's on.
+
+    Repeats count once, so spam is small.
 
     Raises:
-        NotEnoughDataError: If posts are too few or, if `checked`, one cluster takes most of them.
+        NotEnoughDataError: If posts are too few, or one of the first clusters takes most of them.
     """
-    posts = posts.gather_every(max(1, -(-posts.height // METHODS[recipe.method])))
-    posts = posts.filter(stems(posts["text"]).list.join(" ").is_first_distinct())
+    posts = thinned(posts, METHODS[recipe.method])
+    posts = posts.with_columns(stem=stems(posts["text"]))
+    posts = posts.filter(pl.col("stem").list.join(" ").is_first_distinct())
     _check_count(posts.height, recipe)
-    space = Space.fit(posts, recipe.features, clusters=recipe.clusters, seed=recipe.seed)
-    points = space.points(posts["text"])
+    read, space_of = learn_spaces(posts, recipe.features, clusters=recipe.clusters)
+    for seed in count(recipe.seed):
+        found, points = _cluster(space_of(seed % SEEDS), read, recipe, seed % SEEDS)
+        if seed == recipe.seed:
+            _check_balance(found.nearest(points)[0], recipe)
+        yield found
+
+
+def discover(posts: pl.DataFrame, recipe: Recipe) -> Clusters:
+    """The first of the `discoveries`."""
+    return next(discoveries(posts, recipe))
+
+
+def thinned(posts: pl.DataFrame, most: int) -> pl.DataFrame:
+    """An even sample of up to `most` rows."""
+    return posts.gather_every(max(1, -(-posts.height // most)))
+
+
+def _cluster(space: Space, read: Points, recipe: Recipe, seed: int) -> tuple[Clusters, Points]:
+    points = space.placed(read)
     points = points[lengths(points) > 0]
     _check_count(points.shape[0], recipe)
     if recipe.method == "dec":
         from crowdtape.frames import dec
 
-        found = Clusters(space, *dec.fit(points, recipe.clusters, seed=recipe.seed))
-    else:
-        found = Clusters(space, [], kmeans(points, recipe.clusters, seed=recipe.seed))
-    if checked:
-        _check_balance(found.nearest(points)[0], recipe)
-    return found
+        return Clusters(space, *dec.fit(points, recipe.clusters, seed=seed)), points
+    return Clusters(space, [], kmeans(points, recipe.clusters, seed=seed)), points
 
 
 def kmeans(points: Points, clusters: int, *, seed: int) -> Floats:
-    """Centres by cosine, started from the consensus of several runs so that seeds matter less."""
+    """Centres by cosine, started from the consensus of several runs so that seeds matter less.
+
+    Of many points, each run reads its own share. The last steps read them all.
+    """
     from sklearn.cluster import KMeans
 
     def centres(of: Points, **settings: int) -> Floats:
         return np.asarray(unit(KMeans(clusters, **settings).fit(of).cluster_centers_))
 
-    starts = np.random.default_rng(seed).integers(2**31, size=STARTS)
-    runs = [centres(points, random_state=start, max_iter=30) for start in starts]
+    starts = np.random.default_rng(seed).integers(SEEDS, size=STARTS)
+    parts = -(-points.shape[0] // POSTS_PER_START)
+    runs = [
+        centres(points[run % parts :: parts], random_state=start, max_iter=30)
+        for run, start in enumerate(starts)
+    ]
     found = centres(np.vstack(runs), random_state=seed, n_init=STARTS)
     for _ in range(30):
         members = np.eye(clusters, dtype=np.float32)[(points @ found.T).argmax(axis=1)]

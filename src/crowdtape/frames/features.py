@@ -1,6 +1,7 @@
 """Posts as points: bag of words, TF-IDF, word contexts, or a transformer's embeddings."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import polars as pl
 
 from crowdtape.errors import NotEnoughDataError
 from crowdtape.text.cleaning import clean
-from crowdtape.text.words import Floats, Vocabulary, listed, stems, tokens
+from crowdtape.text.words import Floats, Vocabulary, listed, stems
 
 Points = Any
 """A row for each post: a NumPy array, or a SciPy sparse one."""
@@ -29,33 +30,41 @@ class Space:
     contexts: Floats | None = None
     """A vector for each term, and in the last row the average post's."""
 
-    @classmethod
-    def fit(cls, posts: pl.DataFrame, features: str, *, clusters: int, seed: int) -> "Space":
-        """Learn from the `text` and `author` of `posts`."""
-        if features == "embeddings":
-            return cls(features)
-        stemmed = listed(shared_words(tokens(posts["text"]), posts["author"]), posts.height)
-        # A word in more posts than a frame could hold, such as "bitcoin", tells no frames apart.
-        most_share = min(0.9, max(0.1, 2 / clusters))
-        vocabulary = Vocabulary.fit(stemmed, size=FEATURES[features], most_share=most_share)
-        if features != "contexts":
-            return cls(features, vocabulary)
-        size = max(DIMENSIONS, clusters)
-        return cls(features, vocabulary, _contexts(vocabulary.tfidf(stemmed), size, seed))
-
     def points(self, texts: pl.Series) -> Points:
+        return self.placed(self.read(texts))
+
+    def read(self, texts: pl.Series) -> Points:
+        """The slow half of `points`, which is the same whatever the seed."""
         if self.vocabulary is None:
             from crowdtape.text.neural.embeddings import embed
 
             return np.nan_to_num(embed(clean(texts).replace("", None)))
-        counts = self.vocabulary.counts(stems(texts))
-        if self.features == "bow":
-            return unit(counts)
-        weights = self.vocabulary.weighted(counts)
+        return _weights(self.vocabulary, stems(texts), self.features)
+
+    def placed(self, read: Points) -> Points:
+        """The points of what was `read`."""
         if self.contexts is None:
-            return weights
-        points = unit(weights @ self.contexts[:-1])
+            return read
+        points = unit(read @ self.contexts[:-1])
         return unit(points - self.contexts[-1] * points.any(axis=1, keepdims=True))
+
+
+def learn_spaces(
+    posts: pl.DataFrame, features: str, *, clusters: int
+) -> tuple[Points, Callable[[int], Space]]:
+    """The posts as `read`, and the space of each seed, from their `text`, `stem` and `author`."""
+    if features == "embeddings":
+        return Space(features).read(posts["text"]), lambda _: Space(features)
+    words = posts.select("stem").with_row_index("row").explode("stem").drop_nulls()
+    stemmed = listed(shared_words(words, posts["author"]), posts.height)
+    # A word in more posts than a frame could hold, such as "bitcoin", tells no frames apart.
+    most_share = min(0.9, max(0.1, 2 / clusters))
+    vocabulary = Vocabulary.fit(stemmed, size=FEATURES[features], most_share=most_share)
+    space, read = Space(features, vocabulary), _weights(vocabulary, stemmed, features)
+    if features != "contexts":
+        return read, lambda _: space
+    company, size = _company(read), max(DIMENSIONS, clusters)
+    return read, lambda seed: replace(space, contexts=_contexts(company, read, size, seed))
 
 
 def unit(points: Points) -> Points:
@@ -82,19 +91,28 @@ def shared_words(words: pl.DataFrame, authors: pl.Series) -> pl.DataFrame:
     return shared
 
 
-def _contexts(weights: Points, size: int, seed: int) -> Floats:
-    """Word vectors from the SVD of positive pointwise mutual information (Levy and Goldberg 2014).
+def _weights(vocabulary: Vocabulary, stemmed: pl.Series, features: str) -> Points:
+    return unit(vocabulary.counts(stemmed)) if features == "bow" else vocabulary.tfidf(stemmed)
 
-    Two short posts on one subject seldom share a word, but their words keep the same company.
-    """
-    from sklearn.utils.extmath import randomized_svd
 
+def _company(weights: Points) -> Points:
+    """The positive pointwise mutual information of each pair of terms."""
     holds = weights.sign()
     pairs = (holds.T @ holds).tocoo()
     totals = pairs.sum(axis=1)
     lift = pairs.data * totals.sum() / (totals[pairs.row] * totals[pairs.col])
     pairs.data = np.log(lift).clip(min=0)
     pairs.eliminate_zeros()
-    left, strengths, _ = randomized_svd(pairs.tocsr(), size, n_iter=10, random_state=seed)
+    return pairs.tocsr()
+
+
+def _contexts(company: Points, weights: Points, size: int, seed: int) -> Floats:
+    """Word vectors from the SVD of `company` (Levy and Goldberg 2014).
+
+    Two short posts on one subject seldom share a word, but their words keep the same company.
+    """
+    from sklearn.utils.extmath import randomized_svd
+
+    left, strengths, _ = randomized_svd(company, size, n_iter=10, random_state=seed)
     vectors = unit(left * np.sqrt(strengths))
     return np.vstack([vectors, unit(weights @ vectors).mean(axis=0)]).astype(np.float32)

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from crowdtape.errors import InputError, NotEnoughDataError, choose
+from crowdtape.frames.discovery import thinned
 from crowdtape.frames.quality import top_words
 from crowdtape.frames.shares import change_p_value, holm, momentum_p_value
 from crowdtape.records import DAY
@@ -230,7 +231,7 @@ def rename(store: Store, frame_id: str, name: str) -> str:
 def describe(posts: pl.DataFrame, frames: Framing) -> pl.DataFrame:
     """The table of an `Overview`, from framed posts that each stand for `weight` posts."""
     sizes = posts.group_by("frame").agg(size=WEIGHT.sum())
-    some = posts.gather_every(-(-posts.height // MOST_POSTS))
+    some = thinned(posts, MOST_POSTS)
     some = some.with_columns(text=clean(some["text"])).filter(pl.col("text").is_first_distinct())
     words = top_words(tokens(some["text"]), some["frame"]).drop("stems")
     readable = pl.col("text").str.len_chars().is_between(*TYPICAL_LENGTH)

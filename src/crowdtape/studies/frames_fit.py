@@ -3,13 +3,14 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import polars as pl
 
 from crowdtape.errors import InputError, NotEnoughDataError
 from crowdtape.frames import quality
 from crowdtape.frames.catalog import Fit
-from crowdtape.frames.discovery import Recipe, discover, heirs
+from crowdtape.frames.discovery import Recipe, discoveries, heirs, thinned
 from crowdtape.frames.features import shared_words
 from crowdtape.frames.guided import NONE, example_cues, word_cues
 from crowdtape.store.store import Store
@@ -76,7 +77,7 @@ def assign(tape: Tape, *, scope: Scope = ALL) -> Fitted:
 def _assigned(tape: Tape, posts: pl.DataFrame, stability: float | None) -> Fitted:
     frames = framing(tape)
     posts = frames.framed(posts)
-    some = _sample(posts)
+    some = thinned(posts, MOST_POSTS)
     words = tokens(some["text"])
     scores = {
         frame_id: quality.coherence(words, some.height, stems)
@@ -150,7 +151,7 @@ def inspect(tape: Tape, *, scope: Scope = ALL) -> Inspection:
     topics, overlap = quality.against_topics(words, assigned)
     table = frames.table.join(quality.top_words(words, assigned), "frame", maintain_order="left")
     places = quality.svd_map(words, posts.height).with_columns(id=assigned, text=posts["text"])
-    places = _sample(places, MAPPED_POSTS)
+    places = thinned(places, MAPPED_POSTS)
     return Inspection(
         kind=frames.kind,
         as_of=tape.now,
@@ -167,10 +168,10 @@ def inspect(tape: Tape, *, scope: Scope = ALL) -> Inspection:
 
 def _discover(store: Store, posts: pl.DataFrame, recipe: Recipe, seeds: int) -> float | None:
     """Save the frames that `recipe` finds, and return their stability."""
-    clusters, some = discover(posts, recipe), _sample(posts)
-    labels = clusters.assign(some["text"])[0]
-    others = (replace(recipe, seed=(recipe.seed + n) % 2**31) for n in range(1, seeds))
-    reruns = [discover(posts, other, checked=False).assign(some["text"])[0] for other in others]
+    runs = list(islice(discoveries(posts, recipe), max(1, seeds)))
+    some = thinned(posts, MOST_POSTS)
+    clusters, read = runs[0], runs[0].space.read(some["text"])
+    labels, *reruns = (run.nearest(run.space.placed(read))[0] for run in runs)
     words = shared_words(tokens(some["text"]), some["author"])
     best = dict(
         quality.top_words(words, pl.Series(labels), NAME_WORDS)["frame", "words"].iter_rows()
@@ -185,7 +186,3 @@ def _discover(store: Store, posts: pl.DataFrame, recipe: Recipe, seeds: int) -> 
         store.save(file, content)
         catalog.record(Fit(ids=ids, features=recipe.features, file=file, learned_until=until))
     return quality.stability([labels, *reruns])
-
-
-def _sample(posts: pl.DataFrame, most: int = MOST_POSTS) -> pl.DataFrame:
-    return posts.gather_every(max(1, -(-posts.height // most)))
