@@ -129,7 +129,7 @@ def test_coingeckos_price_is_the_close_of_the_day_before(bring, held):
     result = bring(f"snapped_at,price,market_cap,total_volume\n{rows}", "eth-usd-max.csv")
     assert result.reasons == {"it is out of step with the other candles": 1}
     assert held(CANDLES, "opened_at", "close") == [(START + n * DAY, n + 1) for n in range(5)]
-    assert held(CANDLES, "known_at")[1:3] == [utc(2021, 3, 15), utc(2021, 3, 16, 0, 5, 11)]
+    assert held(CANDLES, "known_at")[1:3] == [utc(2021, 3, 15), utc(2021, 3, 16)]
 
 
 def test_yfinance_may_hold_several_coins_side_by_side(bring, held):
@@ -205,6 +205,36 @@ def test_a_series_is_named_after_its_file_and_known_when_its_day_ends(bring, hel
         ("fear", START, START + DAY, 30),
         ("greed", START + DAY, START + 2 * DAY, 31),
     ]
+
+
+@pytest.mark.parametrize("offset", ["+01:00", "-05:00", "+05:30"])
+def test_a_local_midnight_stands_for_its_whole_day(offset, bring, held):
+    bring(f"date,mood\n2021-03-13 00:00:00{offset},1\n2021-03-14 00:00:00{offset},2\n")
+    assert [known - at for at, known in held(SERIES, "published_at", "known_at")] == [DAY, DAY]
+
+
+@pytest.mark.parametrize(
+    ("dates", "known"),
+    [
+        ("2021-02-01 2021-02-08 2021-02-15", utc(2021, 2, 8)),
+        ("2021-02-01 2021-03-01 2021-04-01", utc(2021, 3, 1)),
+        ("2021-01-01 2021-04-01 2021-07-01", utc(2021, 4, 1)),
+        ("2021-02-01T00:00+01:00 2021-03-01T00:00+01:00", utc(2021, 2, 28, 23)),
+        ("2021-01-31 2021-02-28 2021-03-31", utc(2021, 2, 1)),
+        ("2021-02-01 2021-02-04 2021-02-07", utc(2021, 2, 2)),
+        ("2021-02-01T09:30 2021-02-08T09:30", utc(2021, 2, 1, 9, 30)),
+    ],
+)
+def test_a_week_or_month_is_known_once_it_is_over(dates, known, bring, held):
+    result = bring("date,searches\n" + "".join(f"{date},5\n" for date in dates.split()))
+    at, known_at = held(SERIES, "published_at", "known_at")[0]
+    assert known_at == known
+    assert any("weekly or monthly" in note for note in result.notes) == (known_at - at > DAY)
+
+
+def test_a_week_that_is_dated_by_its_end_can_say_so(bring, held):
+    bring("date,known_at,mood\n2021-02-07,2021-02-08,1\n2021-02-14,2021-02-15,2\n")
+    assert held(SERIES, "known_at") == [utc(2021, 2, 8), utc(2021, 2, 15)]
 
 
 def test_a_long_table_holds_a_series_for_each_name(bring, held):

@@ -16,6 +16,11 @@ from crowdtape.text.coins import tag_coins
 
 DOLLARS = r"[-/_ ]?(USD[TC]?|BUSD)$"
 PAIR = r"(?:[A-Za-z]+_)??([A-Z0-9]{2,10}?)[-_]?(USD[TC]?|BUSD)(?![A-Za-z])"  # As venues name files.
+MONTH_DAYS = 30.44
+LONG_PERIODS = (
+    "a weekly or monthly value counts as known when the period that its date opens has ended "
+    "(a known_at column can say otherwise)"
+)
 
 
 def to_candles(
@@ -33,9 +38,7 @@ def to_candles(
     interval = interval or _usual_gap(sound["published_at"], dates_only=sound["date_only"].all())
     opened = _opened_at(interval, stamps_close=stamps_close)
     rows = rows.with_columns(
-        opened_at=opened,
-        known_at=pl.max_horizontal(opened + interval, "published_at"),
-        interval=pl.lit(interval_name(interval)),
+        opened_at=opened, known_at=opened + interval, interval=pl.lit(interval_name(interval))
     )
     seconds = pl.col("opened_at").dt.epoch("s") % min(interval, timedelta(hours=1)).seconds
     rows = set_aside(
@@ -55,9 +58,11 @@ def to_series(
 ) -> pl.DataFrame:
     """A value for each row, with the `fault` of those that have none."""
     rows = _with_numbers(stamped(fields, stamps, now=now), numbers or NumberReader(), ["value"])
-    rows = rows.with_columns(
-        known_at=later(known_at(is_vague(zone=stamps.timezone, least=1)), rows["known_at"])
-    )
+    vague = is_vague(zone=stamps.timezone, least=1)
+    ends = pl.when(vague & pl.col("known_at").is_null()).then(_period_end(rows))
+    if rows.select(ends.count()).item():
+        stamps.notes[LONG_PERIODS] = None
+    rows = rows.with_columns(known_at=later(ends.fill_null(known_at(vague)), rows["known_at"]))
     rows = set_aside(rows, {"it has no value": pl.col("value").is_null()})
     return _set_aside_rivals(rows, ["name", "published_at"], ["value"])
 
@@ -98,6 +103,20 @@ def _opened_at(interval: timedelta, *, stamps_close: bool) -> pl.Expr:
     closed = pl.when(at - start < interval / 100).then(start).otherwise(at)
     at_close = at - start >= max(interval - timedelta(seconds=1), interval / 2)
     return pl.when(at_close).then(start).otherwise(closed - interval if stamps_close else at)
+
+
+def _period_end(rows: pl.DataFrame) -> pl.Series:
+    """The end of the week, month, quarter or year that each date may open; else null.
+
+    A month's last day opens no month. Local midnights may lie up to half a day from UTC's.
+    """
+    at = pl.col("published_at")
+    day = (at + DAY / 2).dt.date()
+    usual = day.unique().sort().diff().dt.total_days().drop_nulls().mode().max().over("name")
+    opens_month = (day != day.dt.month_end()).any().over("name")
+    months = pl.when(usual >= 28, opens_month).then((usual / MONTH_DAYS).round().cast(pl.Int64))
+    ends = day.dt.offset_by(pl.format("{}mo", months)) - day
+    return rows.select(at + pl.when(usual == 7).then(7 * DAY).otherwise(ends)).to_series()
 
 
 def _usual_gap(times: pl.Series, *, dates_only: bool) -> timedelta:

@@ -61,7 +61,7 @@ def is_vague(*, zone: str | None, least: int) -> pl.Expr:
     time, on at least `least` different days.
     """
     at = pl.col("published_at")
-    midnight = at.dt.convert_time_zone(zone or "UTC").dt.time() == time(0)
+    midnight = pl.col("midnight") | (at.dt.convert_time_zone(zone or "UTC").dt.time() == time(0))
     suspect = pl.col("date_only") | midnight | at.dt.time().is_in(PLACEHOLDERS)
     usual = (suspect.mean() > 0.5) & (at.filter(suspect).dt.date().n_unique() >= least)
     return pl.col("date_only") | (suspect & usual)

@@ -1,6 +1,7 @@
 """Times as files write them -> UTC."""
 
 from dataclasses import dataclass, field
+from datetime import time
 from typing import get_args
 
 import polars as pl
@@ -29,10 +30,10 @@ class StampReader:
             raise InputError(message) from None
 
     def read(self, texts: pl.Series, *, proof: pl.Series | None = None) -> pl.DataFrame:
-        """Give `at`, null where unreadable; `date_only`; and `proved`, where `proof` was taken.
+        """Give `at`, null where unreadable; `date_only`; `midnight`, as written; and `proved`.
 
-        `proof` holds exact times from another source. One is taken if the stamp could be that
-        moment in some zone, so that the zone need not be known.
+        `proof` holds exact times from another source. One is taken, and the row is proved, if the
+        stamp could be that moment in some zone, so that the zone need not be known.
         """
         if not texts.count():
             return _UNREAD.clear(len(texts)).fill_null(False)
@@ -59,7 +60,8 @@ class StampReader:
             zoned.dt.convert_time_zone("UTC"),
         )
         date_only = pl.col("date_only").fill_null(False) & ~pl.col("proved")
-        return rows.select(at=at, date_only=date_only, proved="proved")
+        midnight = (pl.col("local").dt.time() == time(0)).fill_null(False) & ~pl.col("proved")
+        return rows.select(at=at, date_only=date_only, proved="proved", midnight=midnight)
 
     def _learn_order(self, texts: pl.Series, proof: pl.Series) -> None:
         """Take the order of day and month that more proofs agree with."""
@@ -99,4 +101,4 @@ class StampReader:
         self.notes["times with no zone were read as UTC (see --timezone)"] = None
 
 
-_UNREAD = pl.DataFrame(schema={"at": TIME, "date_only": bool, "proved": bool})
+_UNREAD = pl.DataFrame(schema={"at": TIME, "date_only": bool, "proved": bool, "midnight": bool})
