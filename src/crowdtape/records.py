@@ -248,3 +248,8 @@ def fingerprint(*parts: pl.Expr) -> pl.Expr:
 
     joined = pl.concat_str((part.cast(pl.String).fill_null("") for part in parts), separator="\n")
     return joined.cast(pl.Binary).map_batches(digest, pl.String, is_elementwise=True)
+
+
+def coverage_kind(table: Table, coin: str | None = None) -> str:
+    """The `kind` of the coverage of posts or articles on every coin, or on `coin` alone."""
+    return f"{table.name} on {coin}" if coin else table.name

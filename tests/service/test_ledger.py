@@ -17,6 +17,7 @@ from crowdtape.store.erasure import erase, note_deleted
 from crowdtape.store.store import Store
 from crowdtape.studies.ledger import entries, last_retraining, recorded, track_record
 from crowdtape.studies.recent import recent
+from crowdtape.studies.signals import daily_signals
 from crowdtape.studies.tape import Tape
 from tests.service.fakes import DAY, HOUR, MINUTE, START, Clock, candles, post, posts, quick
 from tests.store.disk import files_holding
@@ -144,6 +145,17 @@ def test_replay_equals_live_even_after_a_backfill(live):
         hindsight = ledger.FORECASTERS[family].forecast(live.at(ROUNDS[0]), ["BTC"])
         made = replayed.filter(pl.col("known_at") < ROUNDS[1], family=family)
         assert sorted(hindsight["forecast"]) != sorted(made["forecast"])
+
+
+def test_a_backfill_does_not_make_a_day_that_was_heard_late_look_quiet(store):
+    rows = posts(post(1, START - DAY + HOUR), post(2, START + HOUR)).with_columns(coins=["BTC"])
+    store.clock = Clock(START + DAY + HOUR)
+    late = rows.tail(1).with_columns(known_at=store.clock())
+    caught_up = Delivery(posts=late, candles=PRICES.head(125 * 24), span=Span(START, START + DAY))
+    Recorder(store, quick(), "fake", "posts").commit([caught_up], last=True)
+    both_days = Delivery(posts=rows, span=Span(START - DAY, START + DAY))
+    Recorder(store, quick(), "fake", "posts", "all").commit([both_days], last=True)
+    assert daily_signals(Tape(store), "BTC").table["social_volume"].tail(2).to_list() == [1, None]
 
 
 def test_a_store_filled_at_once_gives_what_feeding_it_step_by_step_gave(live, tmp_path):

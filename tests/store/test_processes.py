@@ -10,7 +10,8 @@ import polars as pl
 
 from crowdtape.importers.intake import add_texts
 from crowdtape.records import COVERAGE, DELETIONS, LINKS, POSTS
-from crowdtape.service.recorder import Recorder, joined
+from crowdtape.service.recorder import Recorder
+from crowdtape.service.spans import joined
 from crowdtape.sources.source import Span
 from crowdtape.store.erasure import erase
 from crowdtape.store.store import Store

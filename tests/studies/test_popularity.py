@@ -52,6 +52,14 @@ def test_history_leaves_out_unfinished_curves_and_those_across_an_outage(tape):
     assert early.select("h1", "h6", "h7", "h24").rows() == [(2, 2, 3, 3)] * 4
 
 
+def test_one_source_does_not_hide_the_outage_of_another(store, add_rows):
+    add_rows(store, links({0, 1, 2, 3, 5, 6}))
+    other = [{"text": "gm", "network": "reddit", "published_at": day(n, 1)} for n in range(7)]
+    add_rows(store, other)
+    days = popularity.history(Tape(store))["published_at"].dt.day().unique()
+    assert days.to_list() == [1, 2, 3, 6]
+
+
 def test_a_backtest_learns_only_from_what_had_finished(tape):
     seen = []
 

@@ -107,6 +107,45 @@ def test_the_finest_candles_that_cover_the_range_are_chosen(store, add_rows):
         choose_market(Tape(store), "ETH")
 
 
+def test_a_later_end_keeps_the_candles_unless_they_stop_short(store, add_rows):
+    add_rows(store, candles(1500, step=24 * HOUR), coin="BTC", venue="long")
+    fine = candles(2 * 1300, step=12 * HOUR, start=START + timedelta(100))
+    add_rows(store, fine, coin="BTC", venue="fine")
+
+    def venues(first, *lasts):
+        start, ends = START + timedelta(first), [START + timedelta(last, -1) for last in lasts]
+        return [choose_market(Tape(store), "BTC", start=start, end=end).venue for end in ends]
+
+    assert venues(140, 150, 1390) == ["long", "long"]
+    assert venues(200, 210, 1390, 1405) == ["fine", "fine", "long"]
+    assert venues(1399, 1400) + venues(1400, 1401) == ["fine", "long"]
+
+
+def test_candles_after_the_end_and_corrections_choose_nothing(store, add_rows):
+    days, span = candles(300, step=24 * HOUR), {"start": START + timedelta(100)}
+    span["end"] = START + timedelta(250)
+    add_rows(store, days, coin="BTC", venue="a")
+    add_rows(store, days, coin="BTC", venue="b")
+    add_rows(store, candles(400, step=12 * HOUR), coin="BTC", venue="fine")
+    assert choose_market(Tape(store), "BTC", **span).venue == "a"
+    add_rows(store, candles(2, step=24 * HOUR, base=90.0), coin="BTC", venue="b")
+    later = candles(9, step=12 * HOUR, start=START + timedelta(290))
+    add_rows(store, later, coin="BTC", venue="fine")
+    assert choose_market(Tape(store), "BTC", **span).venue == "a"
+
+
+def test_one_coins_archive_does_not_say_that_another_was_quiet(store, add_rows):
+    def volume(coin):
+        return period_signals(Tape(store), coin).table["social_volume"].to_list()
+
+    post = [{"id": "1", "text": "so good", "published_at": START + HOUR}]
+    add_rows(store, candles(24), coin="BTC")
+    add_rows(store, post, coin="DOGE")
+    assert (volume("DOGE"), volume("BTC")) == ([1], [None])
+    add_rows(store, post)
+    assert volume("BTC") == [0]
+
+
 def test_a_coin_given_on_a_second_import_is_added(store, add_rows):
     rows = [{"time": "2022-02-01 10:30", "text": "Ethereum is up"}]
     add_rows(store, rows)

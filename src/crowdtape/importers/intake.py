@@ -6,7 +6,7 @@ import polars as pl
 
 from crowdtape.cluster import shares
 from crowdtape.news.links import find_links
-from crowdtape.records import COVERAGE, DAY, LINKS, POSTS, TAGS, Table
+from crowdtape.records import COVERAGE, DAY, LINKS, POSTS, TAGS, Table, coverage_kind
 from crowdtape.settings import Settings
 from crowdtape.signals.scoring import Scoring, worded
 from crowdtape.store.store import Store
@@ -38,13 +38,13 @@ def _read(
     return pl.DataFrame({"coins": tags, "sentiment": scoring.score(table, rows)})
 
 
-def days_covered(table: Table, rows: pl.DataFrame) -> pl.DataFrame:
-    """Coverage for an archive, which speaks only for the days on which it has rows."""
+def days_covered(table: Table, rows: pl.DataFrame, coin: str | None = None) -> pl.DataFrame:
+    """Coverage for an archive. It speaks only for the days on which it has rows, and its `coin`."""
     source = pl.col("network").fill_null("files") if table is POSTS else pl.lit("files")
     return (
         rows.group_by("origin", source=source, start=pl.col("published_at").dt.truncate(DAY))
         .agg(pl.col("known_at").min())
-        .with_columns(kind=pl.lit(table.name), end=pl.col("start") + DAY)
+        .with_columns(kind=pl.lit(coverage_kind(table, coin)), end=pl.col("start") + DAY)
     )
 
 

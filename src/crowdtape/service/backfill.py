@@ -10,7 +10,8 @@ from crowdtape.records import DAY
 from crowdtape.service.collecting import Collector
 from crowdtape.service.config import Config
 from crowdtape.service.health import Fault
-from crowdtape.service.recorder import Bookmark, joined
+from crowdtape.service.recorder import Bookmark
+from crowdtape.service.spans import gaps, within
 from crowdtape.service.stopping import stop_on_signals
 from crowdtape.sources.source import NoHistoryError, Source, Span
 from crowdtape.store.store import Store
@@ -39,8 +40,7 @@ class Backfilled:
 
     @property
     def gaps(self) -> list[Span]:
-        edges = [self.asked.start, *(edge for span in self.heard for edge in span), self.asked.end]
-        return joined(Span(*pair) for pair in zip(edges[::2], edges[1::2], strict=True))
+        return gaps(self.heard, self.asked)
 
 
 def backfill(
@@ -102,14 +102,10 @@ def _report(
         state = "failed" if error else "stopped" if bookmark.asked else "done"
     fault = str(Fault.of(error, config)) if error else None
     return Backfilled(
-        source.name, asked, _within(bookmark.heard, asked), bookmark.rows, state, fault
+        source.name, asked, within(bookmark.heard, asked), bookmark.rows, state, fault
     )
 
 
-def _within(spans: Sequence[Span], bounds: Span) -> list[Span]:
-    return joined(Span(max(start, bounds.start), min(end, bounds.end)) for start, end in spans)
-
-
 def _share(spans: Sequence[Span], asked: Span) -> float:
-    heard = sum((end - start for start, end in _within(spans, asked)), timedelta())
+    heard = sum((end - start for start, end in within(spans, asked)), timedelta())
     return heard / (asked.end - asked.start)

@@ -9,8 +9,9 @@ from pydantic import BaseModel, ValidationError
 
 from crowdtape.errors import StoreError
 from crowdtape.importers import intake
-from crowdtape.records import ARTICLES, CANDLES, COVERAGE, DELETIONS, POSTS, RESOLVED, Table
+from crowdtape.records import ARTICLES, CANDLES, COVERAGE, DELETIONS, POSTS, RESOLVED, TIME, Table
 from crowdtape.service.memory import StoreMemory
+from crowdtape.service.spans import gaps, joined
 from crowdtape.settings import Settings
 from crowdtape.signals.scoring import Scoring, choose_scoring, load_scoring
 from crowdtape.sources.source import Delivery, Span
@@ -142,7 +143,8 @@ class Recorder:
         due = last or not self._covered_at or now - self._covered_at >= COVERAGE_LAG
         if not (due and bookmark.waiting):
             return bookmark
-        spans = pl.DataFrame(bookmark.waiting).with_columns(
+        fresh = self._uncovered(bookmark.waiting) if self.backfill else bookmark.waiting
+        spans = pl.DataFrame(fresh, {"start": TIME, "end": TIME}, orient="row").with_columns(
             kind=pl.lit(self.kind),
             source=pl.lit(self.source),
             origin=pl.lit(self.origin),
@@ -152,13 +154,10 @@ class Recorder:
         self._covered_at = now
         return bookmark.model_copy(update={"waiting": []})
 
-
-def joined(spans: Iterable[Span]) -> list[Span]:
-    """The spans in order, with those that touch or overlap made one."""
-    runs: list[Span] = []
-    for span in sorted(span for span in spans if span.end > span.start):
-        if runs and span.start <= runs[-1].end:
-            runs[-1] = Span(runs[-1].start, max(runs[-1].end, span.end))
-        else:
-            runs.append(span)
-    return runs
+    def _uncovered(self, spans: list[Span]) -> list[Span]:
+        """Rows that came late keep their `known_at`, so their hours must not seem heard in time."""
+        held = self.store.scan(COVERAGE, end=spans[-1].end).filter(
+            pl.col("end") > spans[0].start, kind=self.kind, source=self.source
+        )
+        covered = [Span(*row) for row in held.select("start", "end").collect().rows()]
+        return [gap for span in spans for gap in gaps(covered, span)]

@@ -1,7 +1,7 @@
 """Articles and the posts that mention them, as known at the tape's moment."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import polars as pl
 
@@ -16,6 +16,9 @@ from crowdtape.records import ARTICLES, LINKS, POSTS, RESOLVED
 from crowdtape.signals.texts import joined_spans
 from crowdtape.studies.tape import Tape
 
+PAUSE = timedelta(minutes=15)
+"""One source may be silent this long without a break, if another is heard meanwhile."""
+
 
 @dataclass(frozen=True)
 class Linked:
@@ -26,7 +29,7 @@ class Linked:
     mentions: pl.DataFrame
     """`article_id, post_id, author, published_at, known_at` and perhaps `text`, by time."""
     coverage: pl.DataFrame
-    """`start` and `end` of each unbroken span in which any source of posts was listened to."""
+    """`start` and `end` of each span in which posts were collected and no source dropped out."""
 
 
 def linked_articles(
@@ -57,8 +60,20 @@ def linked_articles(
         articles, mentions = _with_posts(
             articles, mentions, tape.tagged(POSTS, start=start, end=end)
         )
-    coverage = joined_spans(tape.coverage(POSTS, start=start, end=end), by=[])
-    return Linked(articles, mentions, coverage.select("start", "end"))
+    coverage = tape.coverage(POSTS, start=start, end=end)
+    return Linked(articles, mentions, _unbroken(coverage))
+
+
+def _unbroken(coverage: pl.DataFrame) -> pl.DataFrame:
+    """Spans in which some source was heard, cut wherever one fell silent while others went on."""
+    start, end = pl.col("start"), pl.col("end")
+    spans = joined_spans(coverage, by=[]).select(start, end)
+    patient = joined_spans(coverage.with_columns(end + PAUSE), by=["source"])
+    stops = patient.select(cut=(end - PAUSE).unique()).sort("cut")
+    cuts = stops.join_asof(spans, left_on="cut", right_on="start").filter(
+        end - pl.col("cut") > PAUSE
+    )
+    return pl.DataFrame(pl.concat([edges, cuts["cut"]]).sort() for edges in spans)
 
 
 def _among(column: str, values: pl.Series) -> pl.Expr:

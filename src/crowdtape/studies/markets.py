@@ -13,6 +13,7 @@ NAMES = ("coin", "venue", "interval")
 ENOUGH_OF_THE_RANGE = 0.95
 RECENT = timedelta(days=365)
 WARM_UP = timedelta(days=60)
+MOST_BEHIND = 2 * DAY
 
 
 def markets(tape: Tape) -> pl.DataFrame:
@@ -35,11 +36,12 @@ def choose_market(
     interval: str | None = None,
     start: datetime | None = None,
     end: datetime | None = None,
+    warm_up: timedelta = WARM_UP,
 ) -> Market:
-    """The finest run of candles that covers the range about as well as any does.
+    """The finest run of candles that covers the range, and the `warm_up` before, as well as any.
 
-    The range takes in some days before `start`, for models to learn from. Without `start` it is
-    the year up to `end` or the latest candle, and only runs that reach that far compete.
+    The two are judged apart, so a later `end` changes the choice only through the days that it
+    adds. Without `start`, only the runs that reach furthest compete, by the year up to there.
     """
     wanted = {
         "coin": coin.upper(),
@@ -50,19 +52,35 @@ def choose_market(
     rows = tape.scan(CANDLES, end=end).filter(**wanted).select(*NAMES, "opened_at").collect()
     if rows.is_empty():
         raise NotEnoughDataError(_why_none(tape, " ".join(map(str, wanted.values())), end))
-    opened = pl.col("opened_at")
-    first = start - WARM_UP if start else opened.max() - RECENT
-    runs = (
-        rows.with_columns(inside=opened >= first)
-        .group_by(NAMES)
-        .agg(count=opened.filter("inside").n_unique(), total=pl.len(), last=opened.max())
-    )
-    span = pl.col("interval").map_elements(length, pl.Duration("us"))
-    runs = runs.with_columns(span=span, covered=span * pl.col("count"), last=pl.col("last") + span)
+    runs = _runs(rows, start, warm_up if start else RECENT)
+    behind = pl.col("reach").max() - pl.col("reach")
+    before, within = pl.col("before"), pl.col("within")
     if not start:
-        runs = runs.filter(pl.col("last").dt.truncate(DAY) == pl.col("last").max().dt.truncate(DAY))
-    best = runs.filter(pl.col("covered") >= pl.col("covered").max() * ENOUGH_OF_THE_RANGE)
-    return Market(*best.sort("span", -pl.col("total").cast(int), "venue").select(NAMES).row(0))
+        runs = runs.filter(behind == timedelta(0))
+    covers = _near_best(before) & _near_best(within) & (behind <= MOST_BEHIND)
+    order = (~covers, ~_near_best(before + within), "span", -pl.col("history").cast(int), "venue")
+    return Market(*runs.sort(order).select(NAMES).row(0))
+
+
+def _runs(rows: pl.DataFrame, start: datetime | None, warm_up: timedelta) -> pl.DataFrame:
+    """Each run's `reach` in whole days, and the time that it covers `before` and `within` them."""
+    opened, span = pl.col("opened_at"), pl.col("span")
+    spans = {name: length(name) for name in rows["interval"].unique()}
+    rows = rows.unique().with_columns(span=pl.col("interval").replace_strict(spans))
+    reach = (opened + span).max().dt.truncate(DAY)
+    last = rows.select(reach).item()
+    first = min(start or last, last)
+    return rows.group_by(NAMES).agg(
+        span.first(),
+        reach=reach,
+        history=(opened < first).sum(),
+        before=span.filter(opened < first, first - opened <= warm_up).sum(),
+        within=span.filter(opened >= first, opened < last).sum(),
+    )
+
+
+def _near_best(covered: pl.Expr) -> pl.Expr:
+    return covered >= covered.max() * ENOUGH_OF_THE_RANGE
 
 
 def _why_none(tape: Tape, wanted: str, end: datetime | None) -> str:

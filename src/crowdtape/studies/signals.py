@@ -127,7 +127,7 @@ def _assemble(
         texts, scoring = tape.texts(
             table, coin=coin.upper(), model=models.get(side), start=first, end=last
         )
-        heard = tape.coverage(table, start=first, end=last)
+        heard = tape.coverage(table, coin=coin.upper(), start=first, end=last)
         part = text_signals(
             texts,
             heard,

@@ -8,7 +8,17 @@ import polars as pl
 
 from crowdtape.errors import NotEnoughDataError
 from crowdtape.importers.values import moment
-from crowdtape.records import ARTICLES, CANDLES, COVERAGE, POSTS, PRICES, SERIES, TAGS, Table
+from crowdtape.records import (
+    ARTICLES,
+    CANDLES,
+    COVERAGE,
+    POSTS,
+    PRICES,
+    SERIES,
+    TAGS,
+    Table,
+    coverage_kind,
+)
 from crowdtape.settings import Settings
 from crowdtape.signals.scoring import Scoring, scored
 from crowdtape.store.erasure import without_deleted
@@ -116,10 +126,18 @@ class Tape:
         return rows.join(tags.lazy(), on="id", how="left").with_columns(coins).drop("coin")
 
     def coverage(
-        self, table: Table, *, start: datetime | None = None, end: datetime | None = None
+        self,
+        table: Table,
+        *,
+        coin: str | None = None,
+        start: datetime | None = None,
+        end: datetime | None = None,
     ) -> pl.DataFrame:
-        """When each source of posts or of articles was being listened to."""
-        spans = self.scan(COVERAGE, end=end).filter(kind=table.name)
+        """When each source of posts or of articles was being listened to, on `coin` or on any."""
+        kind = pl.col("kind")
+        on_coin = kind.is_in([table.name, coverage_kind(table, coin)])
+        spans = self.scan(COVERAGE, end=end)
+        spans = spans.filter(on_coin if coin else kind.str.starts_with(table.name))
         spans = spans.filter(pl.col("end") > start) if start else spans
         return spans.select("source", "start", "end", "known_at").collect()
 

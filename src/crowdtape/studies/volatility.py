@@ -11,7 +11,7 @@ from crowdtape.errors import NotEnoughDataError
 from crowdtape.evaluation.verdict import Verdict
 from crowdtape.studies.tape import Tape
 from crowdtape.studies.volatility_days import Stretch
-from crowdtape.studies.volatility_inputs import Basis, faults, latest_day, load
+from crowdtape.studies.volatility_inputs import Basis, faults, last_whole_day, load
 from crowdtape.studies.volatility_inputs import Inputs as Inputs
 from crowdtape.volatility.blog import coefficients
 from crowdtape.volatility.drivers import Drivers, drivers
@@ -93,10 +93,10 @@ def forecast(
     chosen = find_model(model)
     horizons = sorted(set(horizons)) or HORIZONS
     inputs = inputs if chosen.reads_text else replace(inputs, text=())
-    history, basis = load(tape, coin, chosen, inputs, start=latest_day(tape, coin), end=None)
+    history, basis = load(tape, coin, chosen, inputs, start=last_whole_day(tape, coin), end=None)
     day = history.complete_days[-1] + DAY
     ready = history.outcomes(1).filter("ready")["day"]
-    today = tape.as_of.date() if tape.as_of else day
+    today = tape.now.date()
     day = today if today in ready else day
     history, rows = history.before(day), []
     chosen = chosen.on(history)
@@ -159,9 +159,9 @@ def compare(
     """Score `models`, by default all that have history enough, and test each against the first."""
     first, *others = map(find_model, models or MODELS)
     stretch = Stretch.open(tape, coin, first, inputs, start, end, horizon)
-    runs, scorers, basis = {}, {}, stretch.basis
+    runs, scorers, basis, own = {}, {}, stretch.basis, stretch
     for model in (first, *others):
-        own = stretch if model is first else stretch.scored_for(model)
+        own = own.scored_for(model)
         try:
             runs[model.name] = own.run(model)
         except NotEnoughDataError as error:

@@ -90,10 +90,10 @@ def load(
     return history, basis.noting(*notes)
 
 
-def latest_day(tape: Tape, coin: str) -> date | None:
-    """The day in progress at `tape.as_of`, or the one after the last candle if that is earlier."""
-    lasts = markets(tape).filter(coin=coin.upper())["last"].dt.date() + DAY
-    return min([max(lasts), *([tape.as_of.date()] if tape.as_of else [])]) if len(lasts) else None
+def last_whole_day(tape: Tape, coin: str) -> date | None:
+    """The day before the tape's moment, or that of the last candle if it is earlier."""
+    lasts = markets(tape).filter(coin=coin.upper())["last"].dt.date()
+    return min(max(lasts), tape.now.date() - DAY) if len(lasts) else None
 
 
 def faults(history: History, *, since: date) -> list[str]:

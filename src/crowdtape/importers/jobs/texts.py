@@ -36,7 +36,7 @@ class TextJob(Job):
 
     def _add(self, rows: pl.DataFrame) -> int:
         choose_scoring(self.store, self.table, self.scoring)
-        coverage = intake.days_covered(self.table, rows)
+        coverage = intake.days_covered(self.table, rows, self.coin)
         added = intake.add_texts(self.store, self.table, rows, coverage)
         self._overlap(COVERAGE, coverage)
         if added < rows.height:
