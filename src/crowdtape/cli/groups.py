@@ -16,7 +16,8 @@ class From:
 
 def spread(function: Callable[..., Any]) -> Callable[..., Any]:
     """`function` as Typer needs it, with each group's options in the place of its parameter."""
-    makers, options = {}, []
+    makers: dict[str, Callable[..., Any]] = {}
+    options: list[Parameter] = []
     for name, parameter in signature(function).parameters.items():
         if isinstance(mark := (None, *get_args(parameter.annotation))[-1], From):
             makers[name] = spread(mark.make)

@@ -126,24 +126,26 @@ def _known(*, as_of: AsOf = None, store: Store) -> "Tape":
 Known = Annotated["Tape", From(_known)]
 
 
-class PriceKeywords(TypedDict):
-    """How studies are told which candles to read."""
-
+class DayKeywords(TypedDict):
     coin: str
     start: date | None
     end: date | None
+
+
+def _days(coin: Coin = "BTC", start: Start = None, end: End = None) -> DayKeywords:
+    return {"coin": coin, "start": start, "end": end}
+
+
+Days = Annotated[DayKeywords, From(_days)]
+
+
+class PriceKeywords(DayKeywords):
     venue: str | None
     interval: str | None
 
 
-def _prices(
-    coin: Coin = "BTC",
-    start: Start = None,
-    end: End = None,
-    venue: Venue = None,
-    interval: Interval = None,
-) -> PriceKeywords:
-    return PriceKeywords(coin=coin, start=start, end=end, venue=venue, interval=interval)
+def _prices(days: Days, venue: Venue = None, interval: Interval = None) -> PriceKeywords:
+    return {**days, "venue": venue, "interval": interval}
 
 
 Prices = Annotated[PriceKeywords, From(_prices)]

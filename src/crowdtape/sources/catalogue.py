@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import datetime
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING
 
 import httpx
 from pydantic import create_model
@@ -19,23 +19,14 @@ from crowdtape.sources.hackernews import HackerNews
 from crowdtape.sources.keeper import Keeper
 from crowdtape.sources.keywords import Keywords
 from crowdtape.sources.mastodon import Mastodon
-from crowdtape.sources.options import Section, SourceOptions
+from crowdtape.sources.options import SourceOptions
 from crowdtape.sources.reddit import Reddit
 from crowdtape.sources.source import Memory, Source, SourceError
 from crowdtape.sources.venues import Binance, Bitstamp, Coinbase, CryptoCompare, Yahoo
 from crowdtape.sources.x.source import X
 from crowdtape.store.store import utc_now
 
-
-class SourceClass(Protocol):
-    @property
-    def Options(self) -> type[Section]:
-        """Its section of the settings, which extends `Default` or `OptIn`."""
-
-    def __call__(self, context: Context) -> Source: ...
-
-
-SOURCES: dict[str, SourceClass] = {
+SOURCES: dict[str, Callable[[Context], Source]] = {
     "bluesky": Bluesky,
     "feeds": Feeds,
     "gazetteer": Gazetteer,

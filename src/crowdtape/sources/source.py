@@ -51,7 +51,10 @@ class Delivery:
 
 
 class Source(Protocol):
-    """One service. Making a source contacts nothing."""
+    """One service. Making a source contacts nothing.
+
+    Its class also has `Options`, its section of the settings, which extends `Default` or `OptIn`.
+    """
 
     name: str
     kind: str

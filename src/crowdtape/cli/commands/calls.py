@@ -12,12 +12,11 @@ from crowdtape.cli.options import (
     Chart,
     Cluster,
     Coin,
-    End,
+    Days,
     Interval,
     Json,
     Known,
     Out,
-    Start,
     Threshold,
     Venue,
 )
@@ -102,9 +101,7 @@ def today(
 @app.command()
 def backtest(
     *,
-    coin: Coin = "BTC",
-    start: Start = None,
-    end: End = None,
+    days: Days,
     model: Model = None,
     feature: Features = None,
     balanced: Balanced = False,
@@ -125,9 +122,6 @@ def backtest(
     with progress_bar(READING) as progress:
         result = calls.backtest(
             tape,
-            coin,
-            start=start,
-            end=end,
             model=model,
             features=feature,
             balanced=balanced,
@@ -135,6 +129,7 @@ def backtest(
             variants=variants,
             inputs=inputs,
             progress=progress,
+            **days,
         )
     if out:
         write(result.table, out, simulated=result.basis.simulated)
@@ -148,9 +143,7 @@ def backtest(
 @app.command()
 def explain(
     *,
-    coin: Coin = "BTC",
-    start: Start = None,
-    end: End = None,
+    days: Days,
     feature: Features = None,
     topics: Annotated[int, Option(help="How many LDA topics to set against the classes.")] = 3,
     chart: Chart = None,
@@ -163,14 +156,7 @@ def explain(
 
     with progress_bar(READING) as progress:
         result = calls_thesis.explain(
-            tape,
-            coin,
-            start=start,
-            end=end,
-            features=feature,
-            topics=topics,
-            inputs=inputs,
-            progress=progress,
+            tape, features=feature, topics=topics, inputs=inputs, progress=progress, **days
         )
     if chart:
         from crowdtape.views.calls import explanation_chart
@@ -182,9 +168,7 @@ def explain(
 @app.command()
 def reproduce(
     *,
-    coin: Coin = "BTC",
-    start: Start = None,
-    end: End = None,
+    days: Days,
     sample: Annotated[int, Option(help="Posts to use, a third of each class.")] = 18_900,
     model: Annotated[
         list[str] | None, Option(help="naive-bayes, forest, rnn, lstm; xgboost, crf. Repeatable.")
@@ -203,15 +187,13 @@ def reproduce(
     with progress_bar(READING) as progress:
         result = calls_thesis.reproduce(
             tape,
-            coin,
-            start=start,
-            end=end,
             sample=sample,
             models=model,
             features=feature,
             seed=seed,
             inputs=inputs,
             progress=progress,
+            **days,
         )
     if out:
         write(result.table, out, simulated=result.basis.simulated)

@@ -1,11 +1,12 @@
 """`crowdtape export`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Option
 
+from crowdtape.cli.groups import From
 from crowdtape.cli.options import AnyCoin, End, Json, Known, Out, Prices, Start, Store, open_tape
 from crowdtape.cli.output import print_json, print_table, say, write
 from crowdtape.views.simulated import flagged
@@ -19,38 +20,29 @@ app = typer.Typer(help="Write a table to a file, or without --out show its first
 ROWS_SHOWN = 20
 
 
+def _texts(coin: AnyCoin = None, start: Start = None, end: End = None) -> dict[str, Any]:
+    return {"coin": coin, "start": start, "end": end}
+
+
+Texts = Annotated[dict[str, Any], From(_texts)]
+
+
 @app.command()
-def posts(
-    *,
-    out: Out = None,
-    coin: AnyCoin = None,
-    start: Start = None,
-    end: End = None,
-    tape: Known,
-    json: Json = False,
-) -> None:
+def posts(*, texts: Texts, out: Out = None, tape: Known, json: Json = False) -> None:
     """Posts with their coins and sentiment."""
     from crowdtape.studies import exports
 
-    _check_coin(tape, coin)
-    _give(tape, exports.posts(tape, coin=coin, start=start, end=end), out, json)
+    _check_coin(tape, texts["coin"])
+    _give(tape, exports.posts(tape, **texts), out, json)
 
 
 @app.command()
-def articles(
-    *,
-    out: Out = None,
-    coin: AnyCoin = None,
-    start: Start = None,
-    end: End = None,
-    tape: Known,
-    json: Json = False,
-) -> None:
+def articles(*, texts: Texts, out: Out = None, tape: Known, json: Json = False) -> None:
     """Articles, merged, with the count of posts that link to each."""
     from crowdtape.studies import exports
 
-    _check_coin(tape, coin)
-    _give(tape, exports.articles(tape, coin=coin, start=start, end=end), out, json)
+    _check_coin(tape, texts["coin"])
+    _give(tape, exports.articles(tape, **texts), out, json)
 
 
 @app.command()

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from crowdtape.cli.options import Coin, End, Known, Start
+from crowdtape.cli.options import Days, Known
 from crowdtape.cli.output import say
 from crowdtape.errors import InputError
 
@@ -17,9 +17,7 @@ app = typer.Typer()
 def report(
     *,
     out: Annotated[Path, Option(help="The .html file to write.")] = Path("report.html"),
-    coin: Coin = "BTC",
-    start: Start = None,
-    end: End = None,
+    days: Days,
     tape: Known,
 ) -> None:
     """Write the top stories and every study, with charts and verdicts, as one HTML file."""
@@ -30,7 +28,7 @@ def report(
     from crowdtape.views.report import save_report
 
     with progress_bar("Running the studies") as progress:
-        found = gather(tape, coin, start=start, end=end, progress=progress)
+        found = gather(tape, progress=progress, **days)
     save_report(found, out)
     for name, part in found.parts.items():
         if part.lack:

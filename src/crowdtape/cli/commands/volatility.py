@@ -8,18 +8,7 @@ from typer import Option
 from crowdtape.cli import volatility_output as show
 from crowdtape.cli.backtests import Variants
 from crowdtape.cli.groups import From
-from crowdtape.cli.options import (
-    Chart,
-    Cluster,
-    Coin,
-    End,
-    Interval,
-    Json,
-    Known,
-    Out,
-    Start,
-    Venue,
-)
+from crowdtape.cli.options import Chart, Cluster, Coin, Days, Interval, Json, Known, Out, Venue
 from crowdtape.cli.output import draw, print_json, write
 
 if TYPE_CHECKING:
@@ -73,9 +62,7 @@ def forecast(
 @app.command()
 def backtest(
     *,
-    coin: Coin = "BTC",
-    start: Start = None,
-    end: End = None,
+    days: Days,
     model: Model = None,
     horizon: Horizon = 1,
     inputs: Inputs,
@@ -91,14 +78,7 @@ def backtest(
 
     show.warn_if_slow([model])
     result = volatility.backtest(
-        tape,
-        coin,
-        start=start,
-        end=end,
-        model=model,
-        horizon=horizon,
-        variants=variants,
-        inputs=inputs,
+        tape, model=model, horizon=horizon, variants=variants, inputs=inputs, **days
     )
     if out:
         write(result.table, out, simulated=result.basis.simulated)
@@ -112,9 +92,7 @@ def backtest(
 @app.command()
 def compare(
     *,
-    coin: Coin = "BTC",
-    start: Start = None,
-    end: End = None,
+    days: Days,
     model: Annotated[
         list[str] | None, Option(help="A model to compare; all by default. Repeatable.")
     ] = None,
@@ -129,9 +107,7 @@ def compare(
     from crowdtape.studies import volatility
 
     show.warn_if_slow(model or ["forest"])
-    result = volatility.compare(
-        tape, coin, start=start, end=end, models=model, horizon=horizon, inputs=inputs
-    )
+    result = volatility.compare(tape, models=model, horizon=horizon, inputs=inputs, **days)
     if out:
         write(result.table, out, simulated=result.basis.simulated)
     (print_json if json else show.comparison)(result)
@@ -140,9 +116,7 @@ def compare(
 @app.command()
 def explain(
     *,
-    coin: Coin = "BTC",
-    start: Start = None,
-    end: End = None,
+    days: Days,
     model: Annotated[
         str | None, Option(help="Whose SHAP values: xgboost or a variant, forest or default.")
     ] = "xgboost",
@@ -155,7 +129,7 @@ def explain(
     """The blog's regressions for each source, and a model's SHAP values, which --out takes."""
     from crowdtape.studies import volatility
 
-    result = volatility.explain(tape, coin, start=start, end=end, model=model, inputs=inputs)
+    result = volatility.explain(tape, model=model, inputs=inputs, **days)
     if out:
         write(result.shap, out, simulated=result.basis.simulated)
     if chart:
