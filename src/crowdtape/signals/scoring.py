@@ -106,8 +106,7 @@ def scored(
 ) -> tuple[pl.LazyFrame, Scoring | None]:
     """`rows` with every `sentiment` from one scorer. Scores not in the store are computed now."""
     scoring = Scoring.load(model) if model else chosen_scoring(store, table)
-    tags = set(rows.select(pl.col("scorer").unique()).collect(engine="streaming").to_series())
-    if scoring is None or tags <= {scoring.tag}:
+    if scoring is None or _all_scored_by(rows, scoring.tag):
         return rows, scoring
     if unscored(store, rows, scoring.tag, start, end).select("id").head(1).collect().height:
         scoring = Scoring.load(scoring.model)  # Only now, as it may be a large transformer.
@@ -121,3 +120,9 @@ def scored(
     others = rows.filter(pl.col("scorer") != scoring.tag).drop("sentiment").join(scores, on="id")
     together = pl.concat([rows.filter(scorer=scoring.tag), others], how="diagonal")
     return together.with_columns(scorer=pl.lit(scoring.tag)), scoring
+
+
+def _all_scored_by(rows: pl.LazyFrame, tag: str) -> bool:
+    """Asked this way round, the files' statistics answer it and no row is read."""
+    others = rows.filter(pl.col("scorer") != tag).select(pl.len())
+    return not others.collect(engine="streaming").item()
