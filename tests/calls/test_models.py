@@ -1,12 +1,13 @@
 import numpy as np
 import polars as pl
 import pytest
+from sklearn.naive_bayes import MultinomialNB
 
 from crowdtape.calls import features
 from crowdtape.calls.days import labels_of
 from crowdtape.calls.features import learn, matrix, prepare
 from crowdtape.calls.leans import Reader, weights
-from crowdtape.calls.models import MODELS, find_model
+from crowdtape.calls.models import MODELS, NaiveBayes, find_model
 from crowdtape.calls.relevance import relevance, topics_by_class
 from crowdtape.errors import InputError, NotEnoughDataError
 from tests.calls.markets import as_days, as_read, chatter, closes
@@ -28,6 +29,15 @@ def test_each_classifier_learns_a_plain_signal_and_repeats_itself(name):
     assert np.mean(first.argmax(axis=1) == LABELS[360:]) > 0.9
     assert first.sum(axis=1) == pytest.approx(1, abs=1e-5)
     assert first == pytest.approx(again)
+
+
+def test_naive_bayes_on_counts_is_scikit_learns():
+    counts = matrix(learn(["words"], POSTS, LABELS), POSTS)
+    heft = np.random.default_rng(0).uniform(0.1, 3, POSTS.height)
+    ours, theirs = NaiveBayes(), MultinomialNB()
+    for model in (ours, theirs):
+        model.fit(counts, LABELS, sample_weight=heft)
+    assert ours.predict_proba(counts) == pytest.approx(theirs.predict_proba(counts))
 
 
 def test_classes_weigh_alike_and_so_do_their_days():

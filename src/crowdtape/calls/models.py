@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 import numpy as np
+from scipy.special import softmax
 
 from crowdtape.calls.crf import ChainCRF
 from crowdtape.calls.days import Labels
@@ -42,16 +43,33 @@ class NaiveBayes:
         self.model: Any = None
 
     def fit(self, posts: Matrix, labels: Labels, /, *, sample_weight: Floats) -> None:
-        from sklearn.naive_bayes import GaussianNB, MultinomialNB
-
-        self.model = GaussianNB() if isinstance(posts, np.ndarray) else MultinomialNB()
+        self.model = _gaussian() if isinstance(posts, np.ndarray) else Multinomial()
         self.model.fit(posts, labels, sample_weight=sample_weight)
 
     def predict_proba(self, posts: Matrix, /) -> Floats:
         return np.asarray(self.model.predict_proba(posts))
 
 
-def forest(seed: int) -> Any:
+class Multinomial:
+    """scikit-learn's `MultinomialNB`, whose import would take a quarter of a daily call's time."""
+
+    def fit(self, posts: Matrix, labels: Labels, /, *, sample_weight: Floats) -> None:
+        classes = (labels[:, None] == np.unique(labels)) * sample_weight[:, None]
+        counts = posts.T @ classes + 1
+        self.slopes_ = np.log(counts / counts.sum(axis=0))
+        self.prior_ = np.log(classes.sum(axis=0))
+
+    def predict_proba(self, posts: Matrix, /) -> Floats:
+        return np.asarray(softmax(posts @ self.slopes_ + self.prior_, axis=1))
+
+
+def _gaussian() -> Any:
+    from sklearn.naive_bayes import GaussianNB
+
+    return GaussianNB()
+
+
+def _forest(seed: int) -> Any:
     from sklearn.ensemble import RandomForestClassifier
 
     return RandomForestClassifier(100, n_jobs=-1, random_state=seed)
@@ -78,7 +96,7 @@ _MODELS = (
     Model("prices", None, reads_prices=True),
     Model("frequencies", None),
     Model("naive-bayes", NaiveBayes, refit_days=90, most_posts=20_000),
-    Model("forest", forest, random=True),
+    Model("forest", _forest, random=True),
     Model("xgboost", _xgboost, random=True),
     Model("crf", lambda seed: ChainCRF()),
     Model("rnn", _network("rnn"), random=True),

@@ -57,7 +57,7 @@ def select(posts: pl.LazyFrame, wanted: Selection, *, hindsight: bool = False) -
         ids = pl.concat(
             some["id"].filter(on_topic(some["text"], wanted.keywords)) for some in texts
         )
-        posts = posts.filter(pl.col("id").is_in(ids.implode()))
+        posts = posts.join(ids.to_frame().lazy(), on="id", how="semi")
     return posts.select(COLUMNS)
 
 
