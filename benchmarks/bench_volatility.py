@@ -7,8 +7,9 @@ import polars as pl
 from xgboost import XGBRegressor
 
 from benchmarks.harness import DATA, Race, seconds
+from crowdtape.records import DAY
 from crowdtape.signals.prices import price_signals, repair
-from crowdtape.volatility.history import DAY, History
+from crowdtape.volatility.history import History
 from crowdtape.volatility.models import MODELS
 from crowdtape.volatility.walk import walk
 

@@ -1,5 +1,6 @@
 from dataclasses import replace
 from datetime import date, timedelta
+from unittest.mock import Mock
 
 import numpy as np
 import polars as pl
@@ -12,6 +13,7 @@ from benchmarks.bench_strategy import GridSearched
 from benchmarks.strategy_simulation import simulated_market
 from crowdtape.errors import InputError, NotEnoughDataError
 from crowdtape.evaluation.verdict import NO_TEXT
+from crowdtape.strategy import boosting
 from crowdtape.strategy.accounting import Costs
 from crowdtape.strategy.boosting import TunedBoosting
 from crowdtape.strategy.comparison import Rules, compare
@@ -114,6 +116,19 @@ def test_tuning_matches_scikit_learns_grid_search():
     ours, theirs = (model(2).fit(features, returns) for model in (TunedBoosting, GridSearched))
     assert (ours.predict(features) == theirs.predict(features)).all()
     assert (ours.predict(features)[0] != ours.predict(features)[1]).any()
+
+
+def test_tuning_stops_early_on_noise_alone(monkeypatch):
+    def most_rounds(returns):
+        grow = Mock(wraps=boosting.grow)
+        with monkeypatch.context() as patch:
+            patch.setattr(boosting, "grow", grow)
+            TunedBoosting().fit(features, returns / 50)
+        return max(call.kwargs["rounds"] for call in grow.call_args_list)
+
+    noise, *columns = np.random.default_rng(0).normal(size=(5, 300))
+    features = np.column_stack(columns)
+    assert (most_rounds(noise), most_rounds(noise + 2 * columns[0])) == (30, 80)
 
 
 def test_a_users_own_model():

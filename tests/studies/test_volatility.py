@@ -104,6 +104,19 @@ def test_the_trees_scorer_is_used_where_installed_and_named(installed, scorer, t
     assert found.coefficients.filter(pl.col("source") == "news")["days"][0] <= 61
 
 
+def test_text_is_scored_again_only_for_a_model_that_wants_another_scorer(tape, monkeypatch):
+    from crowdtape.studies.volatility_days import Stretch
+    from crowdtape.volatility.models import MODELS
+
+    monkeypatch.setattr(MODELS["forest"], "scorers", {"news": "crypto"})
+    stretch = Stretch.open(tape, "BTC", MODELS["forest"], Inputs(), None, date(2021, 3, 1), 1)
+    assert stretch.scored_for(MODELS["forest"]) is stretch
+    ols = stretch.scored_for(MODELS["ols"])
+    assert (stretch.basis.scorers, ols.basis.scorers) == ({"news": "crypto"}, {"news": "vader"})
+    assert ols.scored_for(MODELS["ols"]) is ols
+    assert ols.scored_for(MODELS["forest"]).history.daily.equals(stretch.history.daily)
+
+
 def test_wrong_choices_are_named(tape):
     with pytest.raises(InputError, match="Choose from: news, none"):
         forecast(tape, inputs=Inputs(text=["social"]))

@@ -3,8 +3,17 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
+from crowdtape.evaluation.significance import Floats
+
 if TYPE_CHECKING:
     from xgboost import Booster, DMatrix
+
+
+def as_matrix(features: Floats, outcomes: Floats | None = None) -> "DMatrix":
+    """Rows as XGBoost takes them, built on one core."""
+    from xgboost import DMatrix
+
+    return DMatrix(features, outcomes, nthread=1)
 
 
 def grow(lesson: "DMatrix", settings: Mapping[str, Any], *, rounds: int) -> "Booster":

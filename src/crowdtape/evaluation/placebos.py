@@ -34,6 +34,11 @@ def by_source(columns: Sequence[str]) -> dict[str, list[str]]:
     return sources
 
 
+def named_sources(columns: Sequence[str]) -> dict[str, list[str]]:
+    """`by_source`, under the names by which a user chooses them."""
+    return {name.removeprefix("series_"): group for name, group in by_source(columns).items()}
+
+
 def _shifts(source: pl.DataFrame, count: int) -> list[pl.DataFrame]:
     covered = np.flatnonzero(source.select(pl.any_horizontal(pl.all().is_not_null())).to_series())
     if not len(covered):

@@ -118,8 +118,9 @@ def judge(
         seed: For the bootstrap.
         subject: What the sentence calls the thing tested.
     """
-    if variants < 1 or not 0 < level < 1:
-        raise InputError("The variants tried must be 1 or more, and the level between 0 and 1.")
+    check_variants(variants)
+    if not 0 < level < 1:
+        raise InputError(f"A level of {level} is no chance. Give one between 0 and 1.")
     runs = [_runs(losses, len(days)) for losses in (without_text, with_text, placebos)]
     if len(runs[0]) not in (1, len(runs[1])):
         raise InputError("Give one run without text, or one for each run with text.")
@@ -135,6 +136,12 @@ def judge(
     evidence = _weigh(plain, texted, shifted, variants, horizon, level, seed)
     drift = () if volume is None else coverage_caveats(volume, days)
     return _pronounce(subject, evidence, (*drift, *scorer_caveats(trained_until, days), *caveats))
+
+
+def check_variants(variants: int) -> None:
+    """For a backtest to call before its long work."""
+    if variants < 1:
+        raise InputError(f"{variants} variants cannot have been tried. Give 1 or more.")
 
 
 def _runs(losses: ArrayLike, days: int) -> Floats:

@@ -10,6 +10,8 @@ from crowdtape.signals.periods import period_known
 
 LEAST_COVERAGE = 0.9
 """The share of a period for which one source must have been listened to."""
+TEXT_PREFIXES = ("news_", "social_", "series_", "frames_")
+"""How the names of a daily table's text columns begin."""
 MEASURES = (
     "volume",
     "sentiment",

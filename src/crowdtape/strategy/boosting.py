@@ -1,12 +1,13 @@
 """The regression that every feature family shares, and its tuning."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol, Self
 
 import numpy as np
 import xgboost
 
-from crowdtape.evaluation.boosters import grow
+from crowdtape.evaluation.boosters import as_matrix, grow
 from crowdtape.evaluation.significance import Floats
 from crowdtape.evaluation.walk_forward import walk_forward
 
@@ -41,7 +42,7 @@ class TunedBoosting:
 
     def fit(self, features: Floats, returns: Floats, /) -> Self:
         self.depth_, self.rounds_ = _tune(features, returns)
-        data = xgboost.DMatrix(features, returns, nthread=1)
+        data = as_matrix(features, returns)
         self.boosters_ = [_grow(data, self.depth_, self.rounds_, s) for s in range(self.seeds)]
         return self
 
@@ -49,17 +50,37 @@ class TunedBoosting:
         return np.array([trees.inplace_predict(features) for trees in self.boosters_], np.float64)
 
 
+@dataclass(frozen=True)
+class _Split:
+    lesson: xgboost.DMatrix
+    test: xgboost.DMatrix
+    returns: Floats
+    """Those of the test days."""
+
+    def errors(self, depth: int, rounds: Sequence[int]) -> Floats:
+        """Fewer rounds are a prefix of more, so one fit scores them all."""
+        trees = _grow(self.lesson, depth, max(rounds), seed=0)
+        guesses = [trees.predict(self.test, iteration_range=(0, count)) for count in rounds]
+        return np.asarray(np.square(np.array(guesses) - self.returns).sum(axis=1))
+
+
 def _tune(features: Floats, returns: Floats) -> tuple[int, int]:
-    """Fewer rounds are a prefix of more, so one fit for each depth and split scores them all."""
+    """It stops early: a depth is given the most rounds only if its error was still falling."""
+    splits, tried = list(_splits(features, returns)), dict[tuple[int, int], float]()
+    for depth in DEPTHS:
+        for rounds in (ROUNDS[:-1], ROUNDS):
+            errors = np.sum([split.errors(depth, rounds) for split in splits], axis=0)
+            tried |= {(depth, count): error for count, error in zip(rounds, errors, strict=True)}
+            if errors[-1] >= errors[-2]:
+                break
+    return min(tried, key=tried.__getitem__)
+
+
+def _splits(features: Floats, returns: Floats) -> Iterator[_Split]:
     rows, step = np.arange(len(returns)), len(returns) // (SPLITS + 1)
-    errors = dict.fromkeys([(depth, rounds) for depth in DEPTHS for rounds in ROUNDS], 0.0)
     for fold in walk_forward(rows, rows + 1, first_test=len(rows) - SPLITS * step, step=step):
-        data = xgboost.DMatrix(features[fold.train], returns[fold.train], nthread=1)
-        grown = {depth: _grow(data, depth, max(ROUNDS), seed=0) for depth in DEPTHS}
-        for depth, rounds in errors:
-            guess = grown[depth].inplace_predict(features[fold.test], iteration_range=(0, rounds))
-            errors[depth, rounds] += np.square(guess - returns[fold.test]).sum()
-    return min(errors, key=errors.__getitem__)
+        lesson = as_matrix(features[fold.train], returns[fold.train])
+        yield _Split(lesson, as_matrix(features[fold.test]), returns[fold.test])
 
 
 def _grow(data: xgboost.DMatrix, depth: int, rounds: int, seed: int) -> xgboost.Booster:

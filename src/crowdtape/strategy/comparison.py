@@ -11,7 +11,7 @@ from crowdtape.cluster import spread
 from crowdtape.errors import InputError, NotEnoughDataError, choose
 from crowdtape.evaluation.placebos import by_source, shift_text
 from crowdtape.evaluation.significance import Floats
-from crowdtape.evaluation.verdict import NO_TEXT, Verdict, judge
+from crowdtape.evaluation.verdict import NO_TEXT, Verdict, check_variants, judge
 from crowdtape.strategy.accounting import Costs, Ledger, take_positions
 from crowdtape.strategy.boosting import TunedBoosting
 from crowdtape.strategy.features import (
@@ -47,7 +47,8 @@ class Rules:
 
     def __post_init__(self) -> None:
         choose(dict.fromkeys(MODELS), self.model, what="strategy")
-        for name, least in {"seeds": 1, "placebos": 0, "variants": 1}.items():
+        check_variants(self.variants)
+        for name, least in {"seeds": 1, "placebos": 0}.items():
             if (value := getattr(self, name)) < least:
                 raise InputError(f"{name} is {value}. Give {least} or more.")
 
@@ -114,7 +115,7 @@ def compare(
     seeds = {name: [trade(run) for run in each] for name, each in runs.items()}
     ledgers = {name: trade(each.mean(axis=0)) for name, each in runs.items()}
     shifted = shift_text(period.daily, text_columns, count=rules.placebos if has_text else 0)
-    placebos = [trade(forecasts) for forecasts in spread(made.placebo, shifted)]
+    placebos = list(map(trade, spread(made.placebo, shifted, threads=pl.thread_pool_size())))
     if has_text:
         verdict = judge(
             period.days,

@@ -85,9 +85,9 @@ def _prepare(features: pl.DataFrame, fold: Fold) -> Prepared:
         for column in features.select(pl.all().gather(fold.train))
         if column.count() >= LEAST_VALUES and column.min() != column.max()
     )
-    values = np.empty((fold.test[-1] + 1, len(transforms)))
-    for place, transform in enumerate(transforms):
-        values[:, place] = transform.apply(features[transform.feature].head(len(values)))
+    days = int(fold.test[-1]) + 1
+    values = features.head(days).select(transform.values for transform in transforms).to_numpy()
+    values = values.reshape(days, len(transforms))  # With no columns, Polars has no rows.
     return Prepared(values[fold.train], values[fold.test], transforms)
 
 

@@ -1,12 +1,13 @@
 """Tests that decide, from training days alone, how a feature is transformed."""
 
 import sys
-import warnings
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
-from statsmodels.stats.diagnostic import het_arch
-from statsmodels.tsa.stattools import adfuller
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy.special import chdtrc
+from statsmodels.tsa.adfvalues import mackinnonp
 
 from crowdtape.evaluation.significance import Floats
 
@@ -28,9 +29,10 @@ class Transform:
     rescaled: bool
     centre: float
 
-    def apply(self, values: pl.Series) -> pl.Series:
-        """Difference, then divide by the trailing spread, each only where called for."""
-        values = values.diff() if self.differenced else values
+    @property
+    def values(self) -> pl.Expr:
+        """The feature differenced, then divided by its trailing spread, each only if called for."""
+        values = pl.col(self.feature).diff() if self.differenced else pl.col(self.feature)
         if not self.rescaled:
             return values
         centred = values - self.centre
@@ -40,7 +42,8 @@ class Transform:
 
 def choose_transform(training: pl.Series) -> Transform:
     """Test a feature's `training` values, which must not all be the same."""
-    values = training.drop_nulls().to_numpy()
+    values = training.to_numpy()
+    values = values[~np.isnan(values)]
     unit_root_p, heteroskedasticity_p = _p_values(values)
     differenced = unit_root_p > LEVEL
     centre = 0.0 if differenced else float(values.mean())
@@ -51,8 +54,21 @@ def choose_transform(training: pl.Series) -> Transform:
 
 
 def _p_values(values: Floats) -> tuple[float, float]:
-    standard = (values - values.mean()) / values.std()
-    with warnings.catch_warnings(action="ignore"):  # A nearly constant feature fits perfectly.
-        unit_root = adfuller(standard, LAGS, autolag=None, store=True, result_object=True)
-        arch = het_arch(unit_root.resstore.resols.resid, nlags=LAGS, result_object=True)
-    return float(unit_root.pvalue), float(arch.lmpval)
+    """As statsmodels' `adfuller` and `het_arch`, which are too slow to run thousands of times."""
+    levels = (values - values.mean()) / values.std()
+    changes = sliding_window_view(np.diff(levels), LAGS + 1)
+    with np.errstate(all="ignore"):  # A nearly constant feature fits perfectly.
+        misses, t = _regress(changes[:, -1], levels[LAGS:-1], changes[:, :-1])
+        squares = sliding_window_view(misses**2, LAGS + 1)
+        r2 = 1 - _regress(squares[:, -1], squares[:, :-1])[0].var() / squares[:, -1].var()
+    return float(mackinnonp(t)), float(chdtrc(LAGS, len(squares) * r2))
+
+
+def _regress(target: Floats, *columns: Floats) -> tuple[Floats, float]:
+    """Least squares with a constant: the residuals, and the first column's t-statistic."""
+    inputs = np.column_stack([*columns, np.ones(len(target))])
+    inverse = np.linalg.pinv(inputs.T @ inputs, 1e-13, hermitian=True)
+    slopes = inverse @ (target @ inputs)
+    misses = target - inputs @ slopes
+    variance = misses @ misses / (len(target) - len(slopes))
+    return misses, slopes[0] / np.sqrt(variance * inverse[0, 0])

@@ -14,9 +14,9 @@ from crowdtape.calls.leans import day_leans
 from crowdtape.calls.models import Model, find_model
 from crowdtape.calls.odds import to_chances, to_odds
 from crowdtape.calls.walk import Walk, positions
-from crowdtape.errors import InputError, NotEnoughDataError
+from crowdtape.errors import NotEnoughDataError
 from crowdtape.evaluation.significance import Floats
-from crowdtape.evaluation.verdict import NO_TEXT, Verdict
+from crowdtape.evaluation.verdict import NO_TEXT, Verdict, check_variants
 from crowdtape.records import DAY
 from crowdtape.signals.moves import MOVES
 from crowdtape.strategy.accounting import Costs, settle
@@ -119,8 +119,7 @@ def backtest(
 
     `variants` is how many ways of using text you have tried on these days, for the verdict.
     """
-    if variants < 1:
-        raise InputError(f"{variants} variants cannot have been tried. Give 1 or more.")
+    check_variants(variants)
     walk, basis = _walk(tape, coin, find_model(model, features), inputs, start, end, progress)
     rows, days = _called(walk, basis, start, end), walk.days.table["day"]
     settled = days.filter(rows & (walk.days.labels != UNKNOWN))

@@ -10,13 +10,12 @@ from crowdtape.errors import InputError, NotEnoughDataError
 from crowdtape.records import ARTICLES, DAY, POSTS, TIME
 from crowdtape.signals.periods import period_known
 from crowdtape.signals.prices import length, price_signals, repair
-from crowdtape.signals.texts import MEASURES, text_signals
+from crowdtape.signals.texts import MEASURES, TEXT_PREFIXES, text_signals
 from crowdtape.studies.frames_signals import frame_signals
 from crowdtape.studies.markets import choose_market
 from crowdtape.studies.tape import Market, Tape
 
 SIDES = {"news": ARTICLES, "social": POSTS}
-TEXT_PREFIXES = ("news_", "social_", "series_", "frames_")
 NO_CANDLES = pl.DataFrame(
     schema={"opened_at": TIME, "known_at": TIME}
     | dict.fromkeys(("open", "high", "low", "close", "volume"), pl.Float64)

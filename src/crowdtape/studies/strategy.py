@@ -7,14 +7,14 @@ from datetime import date
 import polars as pl
 
 from crowdtape.errors import NotEnoughDataError, choose
-from crowdtape.evaluation.placebos import by_source
+from crowdtape.evaluation.placebos import by_source, named_sources
 from crowdtape.strategy.bots import decide, for_candles
 from crowdtape.strategy.comparison import Rules, compare
 from crowdtape.strategy.results import Backtest
 from crowdtape.studies.history import history
 from crowdtape.studies.signals import Signals
 from crowdtape.studies.tape import Market, Tape
-from crowdtape.text.scorers import load_scorer
+from crowdtape.text.scorers import last_learned
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,8 +55,7 @@ def backtest(
     signals = history(tape, coin, start=start, end=end, venue=venue, interval=interval, text=text)
     columns = _text_columns(signals, text)
     scorers = {side: name for side, name in signals.scorers.items() if side in by_source(columns)}
-    dates = (load_scorer(name).trained_until for name in scorers.values())
-    trained_until = max(filter(None, dates), default=None)
+    trained_until = last_learned(scorers.values())
     result = compare(
         signals.table, columns, start=start, end=end, rules=rules, trained_until=trained_until
     )
@@ -91,9 +90,8 @@ def bot_signals(
 def _text_columns(signals: Signals, wanted: Sequence[str] | None) -> list[str]:
     if wanted is None:
         return signals.text_columns
-    sources = by_source(signals.text_columns)
-    if wanted and not sources:
+    named = named_sources(signals.text_columns)
+    if wanted and not named:
         raise NotEnoughDataError("There is no text for these days. Import some, or drop --text.")
-    named = {source.removeprefix("series_"): columns for source, columns in sources.items()}
     chosen = {column for name in wanted for column in choose(named, name, what="text source")}
     return [column for column in signals.text_columns if column in chosen]

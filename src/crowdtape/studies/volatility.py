@@ -9,6 +9,7 @@ import polars as pl
 
 from crowdtape.errors import NotEnoughDataError
 from crowdtape.evaluation.verdict import Verdict
+from crowdtape.records import DAY
 from crowdtape.studies.tape import Tape
 from crowdtape.studies.volatility_days import Stretch
 from crowdtape.studies.volatility_inputs import Basis, faults, last_whole_day, load
@@ -16,7 +17,6 @@ from crowdtape.studies.volatility_inputs import Inputs as Inputs
 from crowdtape.volatility.blog import coefficients
 from crowdtape.volatility.drivers import Drivers, drivers
 from crowdtape.volatility.forecasts import OUTCOMES, issue
-from crowdtape.volatility.history import DAY
 from crowdtape.volatility.models import MODELS, find_model
 from crowdtape.volatility.protocol import Model
 from crowdtape.volatility.risk import coverage

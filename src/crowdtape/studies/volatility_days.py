@@ -1,5 +1,6 @@
 """The days of a volatility backtest: those asked for, cut to those that can be forecast."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import date
 
@@ -7,11 +8,13 @@ import polars as pl
 
 from crowdtape.errors import NotEnoughDataError
 from crowdtape.evaluation.verdict import Verdict
+from crowdtape.records import DAY
 from crowdtape.studies.signals import day_bounds
 from crowdtape.studies.tape import Tape
 from crowdtape.studies.volatility_inputs import Basis, Inputs, faults, load
+from crowdtape.text.scorers import last_learned
 from crowdtape.volatility.forecasts import issue
-from crowdtape.volatility.history import DAY, History, check_horizon
+from crowdtape.volatility.history import History, check_horizon
 from crowdtape.volatility.protocol import Model
 from crowdtape.volatility.trial import try_text
 from crowdtape.volatility.walk import first_day
@@ -31,6 +34,8 @@ class Stretch:
     start: date
     end: date
     horizon: int
+    scorers: Mapping[str, str]
+    """Those that were asked for. `basis` has those that were used."""
 
     @classmethod
     def open(
@@ -60,17 +65,17 @@ class Stretch:
         if (start or first) < first or (end or last) > last:
             basis = basis.noting(f"There is history enough only for {first} to {last}.")
         basis = basis.noting(*faults(history, since=first))
-        return cls(tape, inputs, history, basis, first, last, horizon)
+        return cls(tape, inputs, history, basis, first, last, horizon, model.scorers)
 
     def scored_for(self, model: Model) -> "Stretch":
         """The same days and candles, with the text scored as `model` wants it."""
-        may_differ = model.reads_text and self.basis.scorers and not self.inputs.scorer
-        if not (may_differ and self.basis.source):
+        alike = all(model.scorers.get(s) == self.scorers.get(s) for s in self.basis.scorers)
+        if alike or self.inputs.scorer or not (model.reads_text and self.basis.source):
             return self
         source, settled = self.basis.source, self.history.days[-1] - DAY
         inputs = replace(self.inputs, venue=source.venue, interval=source.interval)
         history, basis = load(self.tape, source.coin, model, inputs, start=None, end=settled)
-        return replace(self, history=history, basis=basis)
+        return replace(self, history=history, basis=basis, scorers=model.scorers)
 
     def run(self, model: Model) -> pl.DataFrame:
         made = issue(model, self.history, horizon=self.horizon, start=self.start, end=self.end)
@@ -89,5 +94,5 @@ class Stretch:
             end=self.end,
             horizon=self.horizon,
             variants=variants,
-            trained_until=self.basis.trained_until(),
+            trained_until=last_learned(self.basis.scorers.values()),
         )

@@ -7,12 +7,13 @@ from datetime import date
 import polars as pl
 
 from crowdtape.errors import CrowdtapeError, NotEnoughDataError, choose
-from crowdtape.evaluation.placebos import by_source
+from crowdtape.evaluation.placebos import named_sources
+from crowdtape.records import DAY
 from crowdtape.studies.markets import markets
 from crowdtape.studies.signals import SIDES, daily_signals
 from crowdtape.studies.tape import Market, Tape
 from crowdtape.text.scorers import load_scorer
-from crowdtape.volatility.history import DAY, History
+from crowdtape.volatility.history import History
 from crowdtape.volatility.protocol import Model
 
 NO_TEXT = "none"
@@ -44,11 +45,6 @@ class Basis:
 
     def noting(self, *notes: str) -> "Basis":
         return replace(self, notes=tuple(dict.fromkeys((*self.notes, *notes))))
-
-    def trained_until(self) -> date | None:
-        """The last day that any of the scorers can have learned from, where known."""
-        days = (load_scorer(name).trained_until for name in self.scorers.values())
-        return max(filter(None, days), default=None)
 
 
 def load(
@@ -117,9 +113,7 @@ def _listed(days: pl.Series) -> str:
 def _only(history: History, wanted: Sequence[str] | None) -> History:
     if wanted is None:
         return history
-    groups = by_source(history.sources)
-    named = {name.removeprefix("series_"): group for name, group in groups.items()}
-    named[NO_TEXT] = []
+    named = named_sources(history.sources) | {NO_TEXT: []}
     chosen = (choose(named, name, what="text source") for name in wanted)
     return history.reading([source for group in chosen for source in group])
 

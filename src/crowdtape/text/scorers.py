@@ -1,7 +1,7 @@
 """The one interface of all sentiment scorers, and the table from name to scorer."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import date
 from functools import lru_cache
 from pathlib import Path
@@ -90,6 +90,11 @@ def load_scorer(name: str = DEFAULT_SCORER) -> Scorer:
         f"There is no scorer {name!r}. Choose from {', '.join(SCORERS)}, or give a Hugging Face "
         "classifier (owner/name, or a folder with a config.json) or a file from `sentiment train`."
     )
+
+
+def last_learned(names: Iterable[str]) -> date | None:
+    """The last day that any of these scorers can have learned from, where known."""
+    return max(filter(None, (load_scorer(name).trained_until for name in names)), default=None)
 
 
 def labels(scores: pl.Series, scorer: Scorer) -> pl.Series:

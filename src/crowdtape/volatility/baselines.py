@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from crowdtape.evaluation.significance import Floats
 from crowdtape.volatility.history import LEAST_VARIANCE, History
-from crowdtape.volatility.protocol import Floats, Model, Prediction, Sample
+from crowdtape.volatility.protocol import Model, Prediction, Sample
 
 VARIANCE = pl.col("realized_variance")
 RISKMETRICS_DECAY = 0.94

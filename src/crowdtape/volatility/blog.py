@@ -10,8 +10,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from crowdtape.errors import NotEnoughDataError
+from crowdtape.evaluation.significance import Floats
 from crowdtape.volatility.history import History, is_series, log_count, tone
-from crowdtape.volatility.protocol import Floats, Model, Prediction, Sample
+from crowdtape.volatility.protocol import Model, Prediction, Sample
 
 MOVE = pl.col("log_return").abs()
 HAC_LAGS = 5

@@ -9,9 +9,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from crowdtape.evaluation.significance import Floats
+from crowdtape.signals.texts import TEXT_PREFIXES
 from crowdtape.volatility.features import price_features, text_features
-from crowdtape.volatility.history import TEXT_PREFIXES, History
-from crowdtape.volatility.protocol import Floats, Model, Prediction, Sample
+from crowdtape.volatility.history import History
+from crowdtape.volatility.protocol import Model, Prediction, Sample
 from crowdtape.volatility.scores import qlike
 
 MEMORY_DAYS = 1800

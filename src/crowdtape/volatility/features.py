@@ -4,7 +4,8 @@ import math
 
 import polars as pl
 
-from crowdtape.volatility.history import DAY, LEAST_VARIANCE, History, is_series, log_count, tone
+from crowdtape.records import DAY
+from crowdtape.volatility.history import LEAST_VARIANCE, History, is_series, log_count, tone
 
 RANGE_HOURS = {"range_3h": 3, "range_1d": 24, "range_7d": 168, "range_30d": 720, "range_1y": 8760}
 STRETCH_HOURS = {"stretch_6h": (6, 168), "stretch_3d": (72, 72), "stretch_3d_slow": (72, 720)}

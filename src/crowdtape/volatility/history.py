@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time
 
 import polars as pl
 
 from crowdtape.errors import InputError
+from crowdtape.records import DAY
+from crowdtape.signals.texts import TEXT_PREFIXES
 
-DAY = timedelta(days=1)
-TEXT_PREFIXES = ("news_", "social_", "series_", "frames_")
 LEAST_VARIANCE = 1e-10
 """Stands in for a variance of zero, which has no logarithm."""
 LONGEST_HORIZON = 365

@@ -9,9 +9,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from crowdtape.evaluation.significance import Floats
 from crowdtape.volatility.history import History
 
-Floats = NDArray[np.float64]
 Prediction = tuple[Floats, Floats]
 """The variance and the expected absolute value of the log return over the horizon."""
 

@@ -6,8 +6,9 @@ from typing import Protocol, runtime_checkable
 import polars as pl
 
 from crowdtape.errors import InputError
+from crowdtape.evaluation.significance import Floats
 from crowdtape.volatility.history import History
-from crowdtape.volatility.protocol import Fitted, Floats, Model
+from crowdtape.volatility.protocol import Fitted, Model
 from crowdtape.volatility.walk import apply
 
 

@@ -10,11 +10,13 @@ import polars as pl
 from numpy.typing import NDArray
 
 from crowdtape.cluster import spread
-from crowdtape.evaluation.boosters import grow
+from crowdtape.evaluation.boosters import as_matrix, grow
+from crowdtape.evaluation.significance import Floats
 from crowdtape.evaluation.walk_forward import walk_forward
+from crowdtape.signals.texts import TEXT_PREFIXES
 from crowdtape.volatility.blog import LEAST_DAYS, MOVE, Target
-from crowdtape.volatility.history import TEXT_PREFIXES, History, tone
-from crowdtape.volatility.protocol import Floats, Model, Prediction, Sample
+from crowdtape.volatility.history import History, tone
+from crowdtape.volatility.protocol import Model, Prediction, Sample
 
 if TYPE_CHECKING:
     from xgboost import Booster
@@ -54,7 +56,8 @@ class Boosted(Model):
         recent = sample.last(self.window) if self.window else sample
         trees = Trees.unfitted(recent, Target.fit(sample), log_target=self.log_target)
         settings = BOOSTING | {"seed": BLOG_SEED + seed}
-        return replace(trees, booster=_grow(*trees.lesson(recent), settings, rounds=ROUNDS))
+        lesson = as_matrix(*trees.lesson(recent))
+        return replace(trees, booster=grow(lesson, settings, rounds=ROUNDS))
 
 
 class Forest(Model):
@@ -139,12 +142,10 @@ class Trees:
 
     def shap(self, features: Floats) -> Floats:
         """TreeSHAP: each feature's part in how far the forecast is from the trees' usual one."""
-        from xgboost import DMatrix
-
         parts = np.zeros_like(features)
         if self.booster:
             inputs = self._inputs(features)
-            found = self.booster.predict(DMatrix(inputs, nthread=1), pred_contribs=True)[:, :-1]
+            found = self.booster.predict(as_matrix(inputs), pred_contribs=True)[:, :-1]
             parts[:, self.columns] = found * np.isfinite(inputs).any(axis=1, keepdims=True)
         return parts
 
@@ -178,10 +179,4 @@ def _forest(inputs: Floats, moves: Floats, choice: dict[str, Any], seed: int) ->
         "max_bin": 64,
         "seed": BLOG_SEED + seed,
     }
-    return _grow(inputs, moves, settings, rounds=1)
-
-
-def _grow(inputs: Floats, moves: Floats, settings: dict[str, Any], *, rounds: int) -> "Booster":
-    from xgboost import DMatrix
-
-    return grow(DMatrix(inputs, moves, nthread=1), settings, rounds=rounds)
+    return grow(as_matrix(inputs, moves), settings, rounds=1)

@@ -7,9 +7,9 @@ from functools import cache, partial
 import polars as pl
 
 from crowdtape.cluster import spread
-from crowdtape.errors import InputError, NotEnoughDataError
+from crowdtape.errors import NotEnoughDataError
 from crowdtape.evaluation.placebos import shift_text
-from crowdtape.evaluation.verdict import NO_TEXT, Verdict, judge
+from crowdtape.evaluation.verdict import NO_TEXT, Verdict, check_variants, judge
 from crowdtape.volatility.default import Default
 from crowdtape.volatility.history import History, is_series
 from crowdtape.volatility.protocol import Model
@@ -35,8 +35,7 @@ def try_text(
     The default is tried with text always on, since its switch would hide what text does. A model
     that cannot read text has the question put to the default in its place.
     """
-    if variants < 1:
-        raise InputError(f"{variants} variants cannot have been tried. Give 1 or more.")
+    check_variants(variants)
     if not history.text_days.is_between(start, end).any():
         return NO_TEXT
     subject = "Text" if model.reads_text else "Text, given to the default model,"

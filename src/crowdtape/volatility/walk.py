@@ -9,9 +9,10 @@ from threadpoolctl import ThreadpoolController
 
 from crowdtape.cluster import spread
 from crowdtape.errors import NotEnoughDataError
+from crowdtape.evaluation.significance import Floats
 from crowdtape.evaluation.walk_forward import Fold, walk_forward
 from crowdtape.volatility.history import LEAST_VARIANCE, WARM_UP_DAYS, History
-from crowdtape.volatility.protocol import Fitted, Floats, Model, Sample
+from crowdtape.volatility.protocol import Fitted, Model, Sample
 
 THREAD_POOLS = ThreadpoolController()
 """The matrices are small, so BLAS threads only wait for each other, and long on a busy machine."""
