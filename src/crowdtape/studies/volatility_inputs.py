@@ -113,7 +113,7 @@ def _listed(days: pl.Series) -> str:
 def _only(history: History, wanted: Sequence[str] | None) -> History:
     if wanted is None:
         return history
-    named = named_sources(history.sources) | {NO_TEXT: []}
+    named = {**named_sources(history.sources), NO_TEXT: []}
     chosen = (choose(named, name, what="text source") for name in wanted)
     return history.reading([source for group in chosen for source in group])
 
