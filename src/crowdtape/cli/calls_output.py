@@ -27,7 +27,7 @@ def call(result: "Call") -> None:
     if result.posts.is_empty():
         print(f"Of {result.posts_read:,} posts read, none has moved this call.")
     else:
-        text = pl.col("text").str.head(POST_WIDTH)
+        text = pl.col("text").str.replace(f"(?s)^(.{{{POST_WIDTH - 1}}})..+", "$1…")
         posts = result.posts.select("towards", pl.col("size", "direction").round(5), "author", text)
         title = f"The heaviest of {result.posts_read:,} posts, and what they added to the log-odds"
         print_table(posts, title=title)

@@ -38,21 +38,17 @@ def print_json(value: Any) -> None:
 
 def print_table(frame: "pl.DataFrame", *, title: str | None = None) -> None:
     """Print `frame` for people. Cells are text, never markup."""
-    from rich import box
     from rich.console import Console
-    from rich.table import Table
     from rich.text import Text
 
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for name, dtype in frame.schema.items():
-        justify: Any = "right" if dtype.is_numeric() else "left"
-        table.add_column(Text(plain(name)), justify=justify, overflow="fold")
-    for row in frame.iter_rows():
-        table.add_row(*(Text(_cell(value)) for value in row))
+    from crowdtape.cli.layout import Column, fitted
+
+    columns = [Column(plain(each.name), list(map(_cell, each.to_list()))) for each in frame]
     console = Console(width=None if sys.stdout.isatty() else 240)
     if title:
         console.print(Text(plain(title), style="bold"))
-    console.print(table)
+    for part, table in enumerate(fitted(columns, console.width)):
+        console.print(*[""] * bool(part), table)
 
 
 def write_table(frame: "pl.DataFrame | pl.LazyFrame", path: Path) -> None:
@@ -95,8 +91,7 @@ def percentages(table: "pl.DataFrame", *, but: tuple[str, ...] = ()) -> "pl.Data
 
     def written(column: pl.Series) -> pl.Series:
         cells = ["–" if share is None else f"{share:,.1%}" for share in column]
-        width = max(map(len, [column.name, *cells]))
-        return pl.Series(column.name, [cell.rjust(width) for cell in cells])
+        return pl.Series(column.name, cells, pl.String)
 
     shares = (column for column in table if column.dtype.is_float() and column.name not in but)
     return table.with_columns(map(written, shares))
