@@ -1,12 +1,17 @@
 import csv
+import io
 import subprocess
 import sys
 
 import polars as pl
 import pytest
+from rich.console import Console
 
+from crowdtape.cli.layout import Column, fitted
 from crowdtape.cli.output import print_table, write_table
+from crowdtape.cli.progress import progress_bar
 from crowdtape.errors import InputError
+from crowdtape.progress import tracked
 
 HEAVY = {"numba", "pandas", "plotly", "scipy", "sklearn", "statsmodels", "torch", "xgboost"}
 
@@ -24,6 +29,31 @@ def test_a_terminal_obeys_no_text(capsys):
     shown = capsys.readouterr().out
     assert "[2J[bold]hi" in shown
     assert not {"\x1b", "\u202e"} & set(shown)
+
+
+@pytest.mark.parametrize("width", [50, 80, 110, 300])
+def test_a_narrow_terminal_splits_no_figure_and_loses_none(width):
+    figures = {f"share_of_kind_{n}": [f"{n}3.3%", f"-{n},234,567"] for n in range(1, 13)}
+    stories = ["A long headline that goes on for a good while, and then some more", "Short"]
+    cells = {"model": ["first", "second"], "story": stories} | figures
+    console = Console(width=width, file=io.StringIO())
+    for table in fitted([Column(*column) for column in cells.items()], width):
+        console.print(table)
+    shown = console.file.getvalue()
+    assert {cell for column in figures.values() for cell in column} <= set(shown.split())
+    assert "A long headline that goes" in shown
+    assert shown.count("second") == shown.count("model") == {50: 5, 80: 3, 110: 2, 300: 1}[width]
+
+
+def test_a_long_loop_gets_a_bar_only_while_one_is_shown(capsys, monkeypatch):
+    monkeypatch.setenv("TTY_COMPATIBLE", "1")
+    monkeypatch.setenv("TERM", "xterm")
+    with progress_bar("Outer"):
+        assert list(tracked("ab", "Inner")) == ["a", "b"]
+    assert list(tracked("ab", "Unwatched")) == ["a", "b"]
+    shown = capsys.readouterr().err
+    assert "Inner" in shown
+    assert "Unwatched" not in shown
 
 
 def test_a_place_that_cannot_be_written_is_named(tmp_path):

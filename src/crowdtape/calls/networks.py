@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from crowdtape.calls.days import Labels
 from crowdtape.calls.features import Matrix
 from crowdtape.evaluation.significance import Floats
+from crowdtape.progress import tracked
 from crowdtape.signals.moves import MOVES
 
 LAYERS, DROPOUT, EPOCHS = 3, 0.001, 50
@@ -39,7 +40,7 @@ class Recurrent:
             torch.manual_seed(self.seed)
             self.network = Network(self.cell, posts.shape[1])
             optimiser = torch.optim.Adam(self.network.parameters(), LEARNING_RATE, fused=True)
-            for _ in range(EPOCHS):
+            for _ in tracked(range(EPOCHS), "Training the network"):
                 for rows in torch.randperm(len(labels)).split(BATCH):
                     logits = self.network(inputs[rows])
                     losses = nn.functional.cross_entropy(logits, truth[rows], reduction="none")

@@ -1,9 +1,8 @@
 """Volatility results, printed for people."""
 
-from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from crowdtape.cli.output import plain, print_table, say
+from crowdtape.cli.output import plain, print_table
 from crowdtape.views.simulated import WARNING
 
 if TYPE_CHECKING:
@@ -72,13 +71,6 @@ def explanation(result: "Explanation") -> None:
     title = f"SHAP values of {result.model}, in {result.unit}, {days[0]} to {days[-1]}."
     _heading(title, result.basis)
     print_table(result.importance)
-
-
-def warn_if_slow(models: Iterable[str | None]) -> None:
-    from crowdtape.volatility.models import find_model
-
-    if any(find_model(name).has_trees for name in models):
-        say("Growing trees. This can take a minute or two.")
 
 
 def _heading(title: str, basis: "Basis") -> None:

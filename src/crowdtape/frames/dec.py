@@ -13,6 +13,7 @@ from sklearn.cluster import KMeans
 from torch import Tensor, nn
 
 from crowdtape.frames.features import Points
+from crowdtape.progress import tracked
 from crowdtape.text.words import Floats
 
 HIDDEN = (256, 128)
@@ -40,7 +41,8 @@ def fit(
         torch.manual_seed(seed)
         sizes = [points.shape[1], *HIDDEN, CODE]
         encoder, batches = _network(sizes), _batches(len(everyone))
-        _pretrain(encoder, _network(sizes[::-1]), map(read, islice(batches, steps)))
+        lessons = tracked(range(steps), "Training the autoencoder")
+        _pretrain(encoder, _network(sizes[::-1]), (read(next(batches)) for _ in lessons))
 
         @torch.no_grad()
         def codes() -> Tensor:
@@ -96,7 +98,7 @@ def _refine(
 ) -> None:
     optimiser = torch.optim.SGD([*encoder.parameters(), centres], lr=0.01, momentum=0.9)
     before = torch.tensor(-1)
-    for _ in range(rounds):
+    for _ in tracked(range(rounds), "Refining the clusters"):
         assignments = soft_assignments(codes(), centres.detach())
         target, now = sharpened(assignments), assignments.argmax(dim=1)
         if (now != before).float().mean() < SETTLED:

@@ -78,9 +78,11 @@ def backtest(
     json: Json = False,
 ) -> None:
     """Forecast past articles from what was known at each start hour, and score the forecasts."""
+    from crowdtape.cli.progress import progress_bar
     from crowdtape.studies import popularity
 
-    result = popularity.backtest(source, model=model, hours=_hours(hours), start=start)
+    with progress_bar("Testing"):
+        result = popularity.backtest(source, model=model, hours=_hours(hours), start=start)
     if out:
         write(_labelled(result.forecasts, source), out)
     _print(_labelled(result.summary, source), json)
@@ -106,18 +108,20 @@ def compare(
     json: Json = False,
 ) -> None:
     """Print and draw the news paper's comparison, with our models and the plain baselines."""
+    from crowdtape.cli.progress import progress_bar
     from crowdtape.studies import popularity
     from crowdtape.views.popularity import comparison_chart
 
-    result = popularity.compare(
-        source,
-        models=" ".join(models or ()).replace(",", " ").split(),
-        hours=_hours(hours),
-        start=start,
-        k=top,
-        seed=seed,
-        progress=lambda name: say(f"Testing {name}…"),
-    )
+    with progress_bar("Comparing"):
+        result = popularity.compare(
+            source,
+            models=" ".join(models or ()).replace(",", " ").split(),
+            hours=_hours(hours),
+            start=start,
+            k=top,
+            seed=seed,
+            progress=lambda name: say(f"Testing {name}…"),
+        )
     table = _labelled(result.table, source)
     _print(table, json)
     if out:

@@ -26,6 +26,7 @@ def score(
     json: Json = False,
 ) -> None:
     """Add sentiment (-1 to 1) and sentiment_label (-1, 0, 1) to each row of a file."""
+    from crowdtape.cli.progress import progress_bar
     from crowdtape.importers.files import naming
     from crowdtape.importers.labelled import text_column
     from crowdtape.importers.tables import read_table
@@ -34,7 +35,8 @@ def score(
     table = read_table(file, encoding=encoding, typed=not out or out.suffix.lower() != ".csv")
     with naming(file):
         column = text_column(table, column)
-    scored = score_table(table, column=column, model=model, clean=clean)
+    with progress_bar(file.name):
+        scored = score_table(table, column=column, model=model, clean=clean)
     if out:
         write_table(scored, out)
     if json:

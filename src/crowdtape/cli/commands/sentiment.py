@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 from crowdtape.cli.options import Column, Encoding, Json, Model, day
 from crowdtape.cli.output import print_json, print_table, say
+from crowdtape.cli.progress import progress_bar
 from crowdtape.errors import InputError
 
 if TYPE_CHECKING:
@@ -40,7 +41,8 @@ def evaluate(
     from crowdtape.studies import sentiment
 
     rows = _read(file, column, label_column, labels, encoding)
-    table = sentiment.evaluate(rows["text"], rows["label"], models=model or ())
+    with progress_bar("Scoring"):
+        table = sentiment.evaluate(rows["text"], rows["label"], models=model or ())
     (print_json if json else print_table)(table)
 
 

@@ -10,6 +10,7 @@ from crowdtape.cli.backtests import Variants
 from crowdtape.cli.groups import From
 from crowdtape.cli.options import Chart, Cluster, Coin, Days, Interval, Json, Known, Out, Venue
 from crowdtape.cli.output import draw, print_json, write
+from crowdtape.cli.progress import progress_bar
 
 if TYPE_CHECKING:
     from crowdtape.studies import volatility
@@ -76,10 +77,10 @@ def backtest(
     """Each day's forecast as it would have been made, its scores, and whether text helped."""
     from crowdtape.studies import volatility
 
-    show.warn_if_slow([model])
-    result = volatility.backtest(
-        tape, model=model, horizon=horizon, variants=variants, inputs=inputs, **days
-    )
+    with progress_bar("Walking forward"):
+        result = volatility.backtest(
+            tape, model=model, horizon=horizon, variants=variants, inputs=inputs, **days
+        )
     if out:
         write(result.table, out, simulated=result.basis.simulated)
     if chart:
@@ -106,8 +107,8 @@ def compare(
     """Score the baselines, the blog's models and the default on the same days."""
     from crowdtape.studies import volatility
 
-    show.warn_if_slow(model or ["forest"])
-    result = volatility.compare(tape, models=model, horizon=horizon, inputs=inputs, **days)
+    with progress_bar("Walking forward"):
+        result = volatility.compare(tape, models=model, horizon=horizon, inputs=inputs, **days)
     if out:
         write(result.table, out, simulated=result.basis.simulated)
     (print_json if json else show.comparison)(result)

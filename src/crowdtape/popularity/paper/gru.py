@@ -11,6 +11,7 @@ from crowdtape.news.curves import HORIZON
 from crowdtape.popularity.conformal import PathModel
 from crowdtape.popularity.curves import Floats, from_zero
 from crowdtape.popularity.paper.inputs import Flags, balanced, series
+from crowdtape.progress import tracked
 
 UNITS = 200
 BATCH = 64
@@ -76,7 +77,8 @@ class SequenceToSequence(PathModel):
 
     def _train(self, counts: Tensor, flags: Tensor) -> None:
         adam = torch.optim.Adam(self.network.parameters())
-        for rate in (rate for epochs, rate in self.schedule for _ in range(epochs)):
+        rates = [rate for epochs, rate in self.schedule for _ in range(epochs)]
+        for rate in tracked(rates, "Training the GRU"):
             adam.param_groups[0]["lr"] = rate
             for rows in torch.randperm(len(counts)).split(BATCH):
                 cut = int(torch.randint(2, HORIZON + 1, ()))

@@ -9,6 +9,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from crowdtape.progress import tracked
+
 Rows = NDArray[np.float32]
 
 BLOCK_TEXTS = 4096  # An interrupted run loses at most this many.
@@ -29,7 +31,7 @@ def cached_rows(
             for (output,) in cache.execute("SELECT output FROM outputs WHERE key = ?", (key,)):
                 rows[text] = np.frombuffer(output, np.float32)
         new = sorted((text for text in keys if text not in rows), key=len)
-        for start in range(0, len(new), BLOCK_TEXTS):
+        for start in tracked(range(0, len(new), BLOCK_TEXTS), "Reading new texts"):
             block = new[start : start + BLOCK_TEXTS]
             rows.update(zip(block, compute(block), strict=True))
             with suppress(sqlite3.OperationalError), cache:  # An erasure may have removed it.

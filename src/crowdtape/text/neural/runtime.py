@@ -11,6 +11,7 @@ import torch
 import transformers
 
 from crowdtape.errors import InputError
+from crowdtape.progress import tracked
 from crowdtape.settings import Settings
 from crowdtape.text.neural.cache import Rows, cached_rows
 from crowdtape.text.neural.hardware import batch_tokens, best_device, place
@@ -49,7 +50,8 @@ class Runtime:
     def _compute(self, texts: list[str]) -> Rows:
         tokens = self.tokenizer(texts, truncation=True, max_length=self.most_tokens)["input_ids"]
         batches = list(batches_by_length([len(ids) for ids in tokens], batch_tokens(self.device)))
-        outputs = [self._forward([tokens[index] for index in batch]) for batch in batches]
+        steps = tracked(batches, "Running the model")
+        outputs = [self._forward([tokens[index] for index in batch]) for batch in steps]
         return np.concatenate(outputs)[np.argsort(np.concatenate(batches))]
 
     def _forward(self, tokens: list[list[int]]) -> Rows:
@@ -75,13 +77,22 @@ def batches_by_length(lengths: Sequence[int], budget: int) -> Iterator[list[int]
 
 @contextmanager
 def _quietly() -> Iterator[None]:
-    """Hold back the library's table of unused and absent weights, which we check ourselves."""
+    """Hold back the library's table of unused and absent weights, which we check ourselves.
+
+    Its bar for loading them goes too. That of a download belongs to the hub's client, and stays.
+    """
     verbosity = transformers.logging.get_verbosity()
     transformers.logging.set_verbosity_error()
+    hook = transformers.logging.set_tqdm_hook(_no_bar)
     try:
         yield
     finally:
         transformers.logging.set_verbosity(verbosity)
+        transformers.logging.set_tqdm_hook(hook)
+
+
+def _no_bar(bar: Callable[..., Any], args: tuple[Any, ...], options: dict[str, Any]) -> Any:
+    return bar(*args, **options | {"disable": True})
 
 
 @_quietly()
