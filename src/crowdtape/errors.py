@@ -1,6 +1,8 @@
 """Faults that the user can put right. Each message names the cause and the remedy."""
 
 import json
+import shlex
+import sys
 from collections.abc import Mapping
 from importlib.util import find_spec
 from typing import TypeVar
@@ -15,6 +17,10 @@ class CrowdtapeError(Exception):
 
 class InputError(CrowdtapeError, ValueError):
     """A file, option or value cannot be used as given."""
+
+
+class MissingExtraError(InputError):
+    """What was asked for needs an extra that is not installed."""
 
 
 class NotEnoughDataError(CrowdtapeError):
@@ -39,7 +45,7 @@ def choose(table: Mapping[str, T], name: str, *, what: str) -> T:
 def require(*modules: str, extra: str, by: str) -> None:
     """Unless `modules` are installed, give the command that installs the `extra` that has them."""
     if missing := [LIBRARIES[module] for module in modules if not find_spec(module)]:
-        raise InputError(f"{by} needs {' and '.join(missing)}. {_how_to_install(extra)}")
+        raise MissingExtraError(f"{by} needs {' and '.join(missing)}. {_how_to_install(extra)}")
 
 
 def _how_to_install(extra: str) -> str:
@@ -47,10 +53,11 @@ def _how_to_install(extra: str) -> str:
     from importlib.metadata import distribution
 
     source = json.loads(distribution("crowdtape").read_text("direct_url.json") or "{}")
+    pip = f"{shlex.quote(sys.executable)} -m pip"
     if vcs := source.get("vcs_info"):
         url = f"{vcs['vcs']}+{source['url']}@{vcs['commit_id']}"
     elif "archive_info" in source:
         url = source["url"]
     else:
-        return f"""In crowdtape's folder, run: pip install ".[{extra}]\""""
-    return f'Run: pip install "crowdtape[{extra}] @ {url}"'
+        return f"""In crowdtape's folder, run: {pip} install ".[{extra}]\""""
+    return f'Run: {pip} install "crowdtape[{extra}] @ {url}"'

@@ -14,6 +14,7 @@ from typer.testing import CliRunner
 import crowdtape
 from crowdtape.cli import build_app
 from crowdtape.service.simulation import simulate
+from crowdtape.studies.status import scorers
 
 END = datetime(2024, 3, 5, tzinfo=UTC)
 
@@ -45,6 +46,14 @@ def test_pandas_and_polars_give_the_same_tables(market, crowd):
     other = crowdtape.load(candles=candles, posts=market.posts.to_pandas(), model="vader")
     assert_frame_equal(other.candles("ETH"), crowd.candles("ETH"))
     assert_frame_equal(other.posts(start="2024-03-01"), crowd.posts(start=date(2024, 3, 1)))
+
+
+def test_rescoring_changes_the_scorer_of_one_kind():
+    crowd = crowdtape.load(posts=pl.DataFrame({"time": [END], "text": ["bullish"]}), model="vader")
+    assert crowd.posts()["sentiment"].item() == crowd.rescore("crypto", kind="articles") == 0
+    assert crowd.rescore("crypto") == 1
+    assert crowd.posts()["sentiment"].item() > 0
+    assert scorers(crowd.tape)["posts"].startswith("crypto@")
 
 
 def test_a_pandas_series_and_two_rows_of_headings_are_read():

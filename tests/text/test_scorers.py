@@ -1,13 +1,15 @@
 import shutil
 import subprocess
 import sys
+from datetime import date
 
 import polars as pl
 import pytest
 
 from crowdtape.errors import InputError
+from crowdtape.evaluation.caveats import scorer_caveats
 from crowdtape.text.crypto.weights import SHIPPED
-from crowdtape.text.scorers import labels, load_scorer, score_articles, score_posts
+from crowdtape.text.scorers import labels, last_learned, load_scorer, score_articles, score_posts
 
 GOOD, BAD = 0.4404, -0.5423
 
@@ -16,6 +18,13 @@ def test_the_default_knows_the_field():
     scorer = load_scorer()
     scores = scorer.score(pl.Series(["so bullish", "Bitcoin plunges 20%", None]))
     assert (scorer.name, labels(scores, scorer).to_list()) == ("crypto", [1, -1, None])
+
+
+def test_a_transformers_date_is_told_without_loading_it():
+    assert last_learned(["vader", "finbert"]) == date(2019, 8, 31)
+    assert last_learned(["crypto", "finbert"]) == date(2023, 12, 31)
+    unknown = last_learned(["crypto", "nobody/no-such-model"])
+    assert "may have been trained" in next(scorer_caveats(unknown, pl.Series([date(2030, 1, 1)])))
 
 
 def test_vader_counts_the_edge_of_its_band_as_polar():

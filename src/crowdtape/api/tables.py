@@ -13,12 +13,13 @@ from typing import TYPE_CHECKING, Any, Self, TypeAlias, TypedDict, overload
 import polars as pl
 
 from crowdtape.api.keywords import arguments
-from crowdtape.errors import InputError
+from crowdtape.errors import InputError, choose
 from crowdtape.importers.importing import import_file, plan
 from crowdtape.importers.layouts import Kind
 from crowdtape.importers.request import Imported, ImportOptions
 from crowdtape.importers.values import moment
 from crowdtape.studies import exports
+from crowdtape.studies.rescore import TEXT_TABLES, rescore
 from crowdtape.studies.signals import period_signals
 from crowdtape.studies.tape import Tape
 
@@ -69,6 +70,11 @@ class Tables:
             for reason, count in result.reasons.items():
                 warnings.warn(f"{count:,} rows set aside: {reason}. See `rejects()`.", stacklevel=2)
         return results
+
+    def rescore(self, model: str | None = None, *, kind: str | None = None) -> int:
+        """Change the scorer of "posts", "articles" or both, and say how many texts were scored."""
+        tables = [choose(TEXT_TABLES, kind, what="kind of text")] if kind else TEXT_TABLES.values()
+        return sum(rescore(self._stored.store, table, model)[0] for table in tables)
 
     def posts(
         self, coin: str | None = None, *, start: Moment | None = None, end: Moment | None = None

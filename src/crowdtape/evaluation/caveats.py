@@ -23,7 +23,9 @@ def coverage_caveats(volume: pl.DataFrame, days: pl.Series) -> Iterator[str]:
             continue
         source = column.removesuffix("_volume")
         covered = covered_days(volume.select("period_start", column), days)
-        if covered < WELL_COVERED * len(days):
+        if not covered:
+            yield f"{source} covers none of the test days"
+        elif covered < WELL_COVERED * len(days):
             yield f"{source} coverage drifted, reaching {covered} of the {len(days)} test days"
         if drift := _drift(volume[column].drop_nulls()):
             least, most = drift
@@ -40,5 +42,7 @@ def _drift(counts: pl.Series) -> tuple[float, float] | None:
 
 def scorer_caveats(trained_until: date | None, days: pl.Series) -> Iterator[str]:
     """Say whether the scorer may have learned from the days on which it is tested."""
-    if trained_until is not None and trained_until >= days[0]:
+    if trained_until == date.max:
+        yield "the scorer may have been trained on text from after the test days began"
+    elif trained_until is not None and trained_until >= days[0]:
         yield f"the scorer was trained on text up to {trained_until}, after the test days began"

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from crowdtape.errors import NotEnoughDataError
+from crowdtape.errors import NotEnoughDataError, require
 from crowdtape.text.cleaning import clean
 from crowdtape.text.words import Floats, Vocabulary, listed, stems
 
@@ -36,6 +36,8 @@ class Space:
     def read(self, texts: pl.Series) -> Points:
         """The slow half of `points`, which is the same whatever the seed."""
         if self.vocabulary is None:
+            by = "Placing posts in frames of embeddings (`crowdtape frames fit` replaces them)"
+            require("torch", "transformers", extra="neural", by=by)
             from crowdtape.text.neural.embeddings import embed
 
             return np.nan_to_num(embed(clean(texts).replace("", None)))

@@ -10,7 +10,7 @@ from typing import TypeVar
 import polars as pl
 
 from crowdtape.cluster import spread
-from crowdtape.errors import ClusterError
+from crowdtape.errors import ClusterError, InputError
 from crowdtape.records import ARTICLES, SCORES, Table
 from crowdtape.signals.pieces import pieces
 from crowdtape.store.store import Store
@@ -35,6 +35,16 @@ class Scoring:
         if scorer.name != model and Path(model).exists():
             model = str(Path(model).absolute())
         return cls(model, f"{scorer.name}@{scorer.version}", scorer.neutral_band)
+
+    def renewed(self) -> "Scoring":
+        """Today's version of a store's scorer."""
+        try:
+            return Scoring.load(self.model)
+        except InputError as error:
+            raise type(error)(
+                f"The store's texts are scored by {self.model}; `crowdtape rescore --model "
+                f"{DEFAULT_SCORER}` changes that. {error}"
+            ) from error
 
     def score(self, table: Table, rows: pl.DataFrame) -> pl.Series:
         """The sentiment of posts or articles."""
@@ -79,7 +89,7 @@ def chosen_scoring(store: Store, table: Table) -> Scoring | None:
 def load_scoring(store: Store, table: Table, model: str | None = None) -> Scoring:
     """Today's version of `model`, else of the table's scorer, else of the default."""
     chosen = chosen_scoring(store, table)
-    return Scoring.load(model or (chosen.model if chosen else DEFAULT_SCORER))
+    return Scoring.load(model or DEFAULT_SCORER) if model or not chosen else chosen.renewed()
 
 
 def choose_scoring(store: Store, table: Table, scoring: Scoring) -> None:
@@ -109,7 +119,7 @@ def scored(
     if scoring is None or _all_scored_by(rows, scoring.tag):
         return rows, scoring
     if unscored(store, rows, scoring.tag, start, end).select("id").head(1).collect().height:
-        scoring = Scoring.load(scoring.model)  # Only now, as it may be a large transformer.
+        scoring = scoring.renewed()  # Only now, as it may be a large transformer.
     later = store.scan(SCORES, start=start, end=end).filter(scorer=scoring.tag)
     lacking = unscored(store, rows, scoring.tag, start, end)
     fresh = (

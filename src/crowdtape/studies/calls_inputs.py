@@ -9,7 +9,7 @@ from crowdtape.calls.days import Days
 from crowdtape.calls.features import DISTILBERT, Progress, prepare
 from crowdtape.calls.models import Model
 from crowdtape.calls.posts import Selection, select, thinned
-from crowdtape.errors import NotEnoughDataError
+from crowdtape.errors import InputError, NotEnoughDataError
 from crowdtape.records import POSTS
 from crowdtape.signals.moves import THRESHOLD
 from crowdtape.studies.history import history
@@ -85,6 +85,8 @@ def load_posts(
     tape: Tape, coin: str, model: Model, inputs: Inputs, days: Days, progress: Progress
 ) -> pl.DataFrame:
     """The posts that `model` reads, ready for it. There may be none."""
+    if inputs.embedder != DISTILBERT and "embeddings" not in model.features:
+        raise InputError(f"The {model.name} model reads no embeddings. Add --feature embeddings.")
     most = EMBEDDED_A_DAY if "embeddings" in model.features else POSTS_A_DAY
     posts = coin_posts(tape, coin, inputs, days.table["day"])
     posts = posts if model.learner else posts.clear()

@@ -9,7 +9,7 @@ from platform import python_version
 
 import polars as pl
 
-from crowdtape.errors import NotEnoughDataError
+from crowdtape.errors import MissingExtraError, NotEnoughDataError
 from crowdtape.studies import calls, frames, popularity, strategy, volatility
 from crowdtape.studies.markets import markets
 from crowdtape.studies.signals import day_bounds
@@ -52,7 +52,7 @@ def gather(
     end: date | None = None,
     progress: Callable[[int, int], None] = lambda *_: None,
 ) -> Report:
-    """Run each study with its defaults. One that lacks data says so, and the rest still run."""
+    """Run each study with its defaults. One that lacks data or an extra says so; the rest run."""
     day_bounds(start, end)
     coin = coin.upper()
     parts: dict[str, Part] = {}
@@ -63,7 +63,7 @@ def gather(
         command = f"crowdtape {words}{moment}"
         try:
             parts[name] = Part(command, study())
-        except NotEnoughDataError as error:
+        except (NotEnoughDataError, MissingExtraError) as error:
             parts[name] = Part(command, lack=str(error))
     return Report(
         coin,

@@ -1,6 +1,6 @@
 """Score texts, compare scorers on labelled ones, and adapt the default scorer to them."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from datetime import UTC, date, datetime
 from pathlib import Path
@@ -13,6 +13,7 @@ from crowdtape.errors import InputError, NotEnoughDataError
 from crowdtape.evaluation.classification import agreement
 from crowdtape.importers.labelled import labelled_texts, text_column
 from crowdtape.text import cleaning
+from crowdtape.text.columns import as_column
 from crowdtape.text.crypto.scorer import CryptoScorer
 from crowdtape.text.scorers import DEFAULT_SCORER, Scorer, labels, load_scorer
 
@@ -54,7 +55,7 @@ def score(texts: Any, *, model: str | Path | None = None, clean: bool = False) -
     """
     if isinstance(texts, str):
         return score([texts], model=model, clean=clean)[0]
-    column = _as_column(texts)
+    column = as_column(texts)
     scores = _scorer(model).score(cleaning.clean(column) if clean else column).rename("sentiment")
     if isinstance(texts, pl.Series):
         return scores
@@ -81,7 +82,7 @@ def explain(text: str, *, model: str | Path | None = None) -> Explanation:
     scorer = _scorer(model or "crypto")
     if not isinstance(scorer, CryptoScorer):
         raise InputError(f"{model} cannot explain itself. Use crypto, or a model trained from it.")
-    texts = _as_column([text])
+    texts = as_column([text])
     scores = scorer.score(texts)
     return Explanation(scores.item(), labels(scores, scorer).item(), scorer.explain(texts.item()))
 
@@ -135,28 +136,10 @@ def _scorer(model: str | Path | None) -> Scorer:
 
 
 def _rows(texts: Any, truth: Any) -> pl.DataFrame:
-    texts, truth = _as_column(texts), pl.Series([str(label) for label in truth], dtype=pl.String)
+    texts, truth = as_column(texts), pl.Series([str(label) for label in truth], dtype=pl.String)
     if len(texts) != len(truth):
         raise InputError(f"There are {len(texts)} texts and {len(truth)} labels. Give one each.")
     signed = {str(label): str(label) for label in (-1, 0, 1)}
     numeric = truth.is_in(list(signed)).all()
     table = pl.DataFrame({"text": texts, "label": truth})
     return labelled_texts(table, meanings=signed if numeric else None)
-
-
-def _as_column(texts: Any) -> pl.Series:
-    if hasattr(texts, "columns") or isinstance(texts, Mapping) or not isinstance(texts, Iterable):
-        raise InputError(f"Give a text, or a list or column of them, not a {type(texts).__name__}.")
-    if isinstance(texts, pl.Series) and texts.dtype in (pl.String, pl.Categorical, pl.Enum):
-        return texts.cast(pl.String)
-    if hasattr(texts, "iloc"):
-        texts = texts.to_numpy(dtype=object, na_value=None)  # type: ignore[attr-defined]
-    return pl.Series([_as_text(text) for text in texts], dtype=pl.String)
-
-
-def _as_text(value: Any) -> str | None:
-    if isinstance(value, str):
-        return value.encode(errors="replace").decode()  # Half an emoji is left by cutting a tweet.
-    if value is None or (isinstance(value, float) and np.isnan(value)):
-        return None
-    raise InputError(f"{value!r:.60} is not text. Give strings, and None where one is missing.")

@@ -5,7 +5,8 @@ from datetime import datetime, timedelta
 
 import polars as pl
 
-from crowdtape.records import COVERAGE, DAY, HEALTH, TABLES, TIME
+from crowdtape.records import ARTICLES, COVERAGE, DAY, HEALTH, POSTS, TABLES, TIME
+from crowdtape.signals.scoring import chosen_scoring
 from crowdtape.signals.texts import joined_spans
 from crowdtape.studies.tape import Tape
 
@@ -75,6 +76,12 @@ def holdings(tape: Tape) -> pl.DataFrame:
         .cast({"bytes": pl.Int64, "first": TIME, "last": TIME})
         .filter(pl.col("rows") > 0)
     )
+
+
+def scorers(tape: Tape) -> dict[str, str]:
+    """The name and version of the scorer of posts, and that of articles, once they have one."""
+    chosen = {table.name: chosen_scoring(tape.store, table) for table in (POSTS, ARTICLES)}
+    return {kind: scoring.tag for kind, scoring in chosen.items() if scoring}
 
 
 def is_dead(at: pl.Expr) -> pl.Expr:

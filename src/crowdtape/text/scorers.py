@@ -13,6 +13,7 @@ from crowdtape.errors import InputError
 from crowdtape.text.cleaning import clean
 
 DEFAULT_SCORER = "crypto"
+FINBERT_LEARNED = date(2019, 8, 31)
 
 # "owner/name", or an older name such as "roberta-base". A lone word is taken for a slip.
 HUB_NAME = re.compile(r"\w[\w.-]*[/-][\w.-]+(?<!\.safetensors)")
@@ -67,7 +68,7 @@ def _transformer(source: str, name: str | None = None, trained_until: date | Non
 SCORERS: dict[str, Callable[[], Scorer]] = {
     "crypto": _crypto,
     "vader": _vader,
-    "finbert": lambda: _transformer("ProsusAI/finbert", "finbert", date(2019, 8, 31)),
+    "finbert": lambda: _transformer("ProsusAI/finbert", "finbert", FINBERT_LEARNED),
 }
 
 
@@ -93,8 +94,17 @@ def load_scorer(name: str = DEFAULT_SCORER) -> Scorer:
 
 
 def last_learned(names: Iterable[str]) -> date | None:
-    """The last day that any of these scorers can have learned from, where known."""
-    return max(filter(None, (load_scorer(name).trained_until for name in names)), default=None)
+    """The last day that any of these scorers can have learned from; `date.max` if that is unknown.
+
+    No transformer is loaded, so a backtest on stored scores needs neither it nor the extra.
+    """
+    return max(filter(None, map(_last_learned, names)), default=None)
+
+
+def _last_learned(name: str) -> date | None:
+    if name == "finbert":
+        return FINBERT_LEARNED
+    return load_scorer(name).trained_until if name in SCORERS or Path(name).is_file() else date.max
 
 
 def labels(scores: pl.Series, scorer: Scorer) -> pl.Series:

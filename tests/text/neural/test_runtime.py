@@ -78,6 +78,13 @@ def test_an_embedding_is_the_mean_of_the_texts_own_tokens(tiny):
     assert np.isnan(vectors[2]).all()
 
 
+def test_embeddings_take_texts_in_any_form(tiny):
+    folder = tiny(head=False)
+    listed = embed(["up", None], model=folder)
+    assert np.array_equal(embed("up", model=folder), listed[:1])
+    assert np.isnan(listed[1]).all()
+
+
 def test_the_default_encoder_puts_like_texts_together():
     texts = ["Regulators sue an exchange", "SEC files lawsuit against Binance", "I baked bread"]
     sued, lawsuit, bread = embed(pl.Series(texts))

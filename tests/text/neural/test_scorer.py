@@ -90,6 +90,13 @@ def test_a_model_with_little_room_still_reads_the_end(tiny):
     assert scorer.article_text("title", "down down coin up end") == "title [SEP] coin up end"
 
 
+def test_a_blank_text_is_neutral_and_loading_prints_nothing(tiny, capfd):
+    folder = tiny()
+    capfd.readouterr()
+    assert load_scorer(folder).score(pl.Series(["", " ", None])).to_list() == [0, 0, None]
+    assert capfd.readouterr().err == ""
+
+
 def test_no_texts(tiny):
     assert load_scorer(tiny()).score(pl.Series([], dtype=pl.String)).to_list() == []
 

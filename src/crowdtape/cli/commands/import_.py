@@ -42,7 +42,9 @@ def import_(
     column: Annotated[
         list[str] | None, Option(metavar="FIELD=NAME", help="The column that holds a field.")
     ] = None,
-    model: Annotated[str | None, Option(help="The sentiment scorer to use from now on.")] = None,
+    model: Annotated[
+        str | None, Option(help="The scorer of this kind of text from now on.")
+    ] = None,
     dry_run: Annotated[
         bool, Option("--dry-run", help="Show how the files are understood, and store nothing.")
     ] = False,

@@ -36,6 +36,6 @@ def rescore(
             )
         results.append({"kind": name, "scored": count, "scorer": scoring.tag})
         if not json:
-            print(f"{name}: {count:,} scored with {scoring.tag}")
+            print(f"{name}: {count:,} scored; all are now read with {scoring.tag}")
     if json:
         print_json(results)

@@ -31,13 +31,15 @@ def status(
     import polars as pl
 
     from crowdtape.studies.markets import markets
-    from crowdtape.studies.status import holdings, status
+    from crowdtape.studies.status import holdings, scorers, status
 
     tape = open_tape(store, as_of, missing_ok=True)
     health, tables, candles = status(tape), holdings(tape), markets(tape)
     if json:
         about = {"store": tape.store.root, "simulated": tape.simulated, "running": health.running}
-        print_json(about | vars(health) | {"tables": tables, "markets": candles})
+        print_json(
+            about | vars(health) | {"tables": tables, "markets": candles, "scorers": scorers(tape)}
+        )
     else:
         print(plain(titled(f"Store: {tape.store.root}", tape.simulated)))
         if tables.is_empty():
@@ -46,6 +48,8 @@ def status(
             print_table(
                 tables.with_columns((pl.col("bytes") / 1e6).round(2)).rename({"bytes": "MB"})
             )
+        for kind, scorer in scorers(tape).items():
+            print(plain(f"The {kind} are scored by {scorer}."))
         if candles.height:
             print_table(candles, title="\nCandles")
         _print_sources(health)

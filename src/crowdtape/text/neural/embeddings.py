@@ -9,18 +9,20 @@ import torch
 import transformers
 
 from crowdtape.cluster import shares, spread
+from crowdtape.text.columns import as_column
 from crowdtape.text.neural.cache import Rows
 from crowdtape.text.neural.runtime import Runtime
 
 DEFAULT_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 
 
-def embed(texts: pl.Series, *, model: str = DEFAULT_EMBEDDER, cache: bool = True) -> Rows:
+def embed(texts: Any, *, model: str = DEFAULT_EMBEDDER, cache: bool = True) -> Rows:
     """A row of length one for each text: the mean of its tokens' vectors. A null's row is NaN.
 
     `model` is a Hugging Face encoder's name or folder.
     """
-    blocks = (texts[share] for share in shares(len(texts), gpu=True))
+    column = as_column(texts)
+    blocks = (column[share] for share in shares(len(column), gpu=True))
     return np.concatenate(list(spread(partial(_embed, model, cache), blocks, gpu=True)))
 
 

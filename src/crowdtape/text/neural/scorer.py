@@ -43,8 +43,10 @@ class TransformerScorer:
         self._polarities = polarities(self.runtime.model.config.id2label, source)
 
     def score(self, texts: pl.Series) -> pl.Series:
+        """A blank text, as is left of a post that was only a link, scores 0."""
         probabilities = self.runtime.run(texts, width=len(self._polarities))
         scores = (probabilities * self._polarities).sum(axis=1).clip(-1, 1)
+        scores[texts.cast(pl.String).str.strip_chars().eq_missing("").to_numpy()] = 0
         return pl.Series("sentiment", scores, nan_to_null=True)
 
     def score_articles(self, titles: pl.Series, bodies: pl.Series) -> pl.Series:

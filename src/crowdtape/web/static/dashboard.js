@@ -29,8 +29,9 @@ async function refresh() {
   const page = document.getElementById("page");
   const headers = { "If-None-Match": page.dataset.etag, Prefer: "wait=0" };
   const reply = await fetch(location.href, { headers, cache: "no-store" }).catch(() => null);
-  document.getElementById("offline").hidden = Boolean(reply?.ok || reply?.status === 304);
-  if (!reply?.ok) return;
+  const isPage = reply?.ok || reply?.status === 400; // Its panels then say what is wrong.
+  document.getElementById("offline").hidden = isPage || reply?.status === 304;
+  if (!isPage) return;
   const fresh = new DOMParser().parseFromString(await reply.text(), "text/html");
   showLocalTimes(fresh);
   morph(page, fresh.getElementById("page"));
