@@ -7,7 +7,9 @@ from hypothesis import strategies as st
 from crowdtape.errors import InputError
 from crowdtape.popularity import network
 from crowdtape.popularity.conformal import margins
-from crowdtape.popularity.curves import snapshot
+from crowdtape.popularity.curves import Cut, cutter, snapshot
+from crowdtape.popularity.default import _draw
+from crowdtape.popularity.features import curve_features
 from crowdtape.popularity.models import PRIORS, WITH_PRIOR, new_model
 from crowdtape.popularity.saving import load_model, save_model
 from crowdtape.studies.popularity import read_curves
@@ -104,6 +106,25 @@ def test_margins_are_the_conformal_order_statistics():
     assert margins(errors)[:, 0].tolist() == [1, 4, 0, 36, 39]
     errors[0] = np.nan
     assert np.isnan(margins(errors)).all()
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_forecast_does_not_depend_on_the_ages_of_other_articles(fitted, simulated, name):
+    known = snapshot(simulated.tail(5), [0, 0.3, 2.5, 7, 23.5], rng=np.random.default_rng(0))
+    alone = [fitted[name].predict(row).paths[0] for row in known.iter_slices(1)]
+    np.testing.assert_allclose(alone, fitted[name].predict(known).paths, rtol=1e-6)
+
+
+@pytest.mark.parametrize("age", [0, 1, 9, 23])
+def test_training_reads_the_features_that_a_forecast_does(simulated, age):
+    trained = curve_features(cutter(simulated)(np.array([float(age)])))
+    np.testing.assert_allclose(trained, curve_features(Cut.of(snapshot(simulated, age))))
+
+
+def test_draws_agree_with_numpy():
+    weights = np.arange(50.0) % 7
+    theirs = np.random.default_rng(0).choice(50, 1000, p=weights / weights.sum())
+    assert (_draw(weights, 1000, np.random.default_rng(0)) == theirs).all()
 
 
 def test_gradients_agree_with_pytorch():

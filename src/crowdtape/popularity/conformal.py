@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 import polars as pl
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from crowdtape.news.curves import HORIZON
 from crowdtape.popularity.curves import Floats, hourly, snapshot
@@ -20,7 +20,7 @@ MARGINS_SHAPE = (len(AGES), len(QUANTILES), HORIZON)
 SIDES = np.sign(QUANTILES - 0.5)
 
 
-def margins(errors: Floats) -> Floats:
+def margins(errors: NDArray[np.floating]) -> Floats:
     """How far to move each edge at each hour, so that it is crossed as seldom as it claims.
 
     `errors` are outcomes less forecasts, by article, level and hour; NaN where not observed.

@@ -8,9 +8,10 @@ their distinct `sharers` and the `recent` ones of the last quarter hour.
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 import polars as pl
@@ -27,10 +28,12 @@ HOURS = np.arange(1, HORIZON + 1)
 RECENT_HOURS = 0.25
 _RUNNING_SUM = np.tri(HORIZON)  # Several times faster than cumsum down the rows.
 DESCRIPTION = ("id", "published_at", "title", "publisher", "timed_from_mention")
+NOW = ("age", "count", "sharers", "recent")
 TOTALS = r"(?i)^\s*(grand )?(totals?|sum|mean|average):?\s*$"  # A spreadsheet's last row.
 
 
-class Cut(NamedTuple):
+@dataclass(frozen=True)
+class Cut:
     """The numbers of a snapshot, NaN where not observed."""
 
     age: Floats
@@ -39,12 +42,12 @@ class Cut(NamedTuple):
     sharers: Floats
     recent: Floats
     hours: Floats
-    """The cumulative counts: a row for each hour, a column for each curve."""
+    """The cumulative counts: a column for each curve, a row for each hour that any has reached."""
 
     @classmethod
     def of(cls, known: pl.DataFrame) -> Self:
-        age, count, sharers, recent = (known[name].to_numpy() for name in cls._fields[:-1])
-        return cls(age, count, sharers, recent, hourly(known).T)
+        age, count, sharers, recent = (known[name].to_numpy() for name in NOW)
+        return cls(age, count, sharers, recent, hourly(known).T[: _reached(age)])
 
 
 def hourly(curves: pl.DataFrame) -> Floats:
@@ -60,10 +63,15 @@ def from_zero(counts: Floats) -> Floats:
 def snapshot(
     curves: pl.DataFrame, age: ArrayLike, *, rng: np.random.Generator | None = None
 ) -> pl.DataFrame:
-    """What was known of each curve at `age` hours. `count` is null if that was not observed."""
+    """What was known of each curve at `age` hours. `count` is null if that was not observed.
+
+    `rng` is for training only: see `cutter`.
+    """
     cut = cutter(curves, rng)(np.full(curves.height, age, dtype=np.float64))
-    named = zip([*Cut._fields[:-1], *HOUR_COLUMNS], [*cut[:-1], *cut.hours], strict=True)
-    columns = [pl.Series(name, values, nan_to_null=True) for name, values in named]
+    named = {name: getattr(cut, name) for name in NOW}
+    named |= dict(zip(HOUR_COLUMNS, cut.hours, strict=False))
+    columns = [pl.Series(name, values, nan_to_null=True) for name, values in named.items()]
+    columns += map(columns[0].clear(curves.height).alias, HOUR_COLUMNS[len(cut.hours) :])
     return pl.DataFrame([*map(curves.get_column, DESCRIPTION), *columns])
 
 
@@ -105,8 +113,9 @@ def _from_mentions(lists: pl.Series) -> Callable[[Floats], Cut]:
         known = arrived <= ages
         kinds = known, known & new_sharer, known & (posted > ages - RECENT_HOURS)
         count, sharers, recent = (np.bincount(rows, kind, size).astype(float) for kind in kinds)
-        hours = np.bincount(cells, known, HORIZON * size).reshape(HORIZON, size)
-        return Cut(age, count, sharers, recent, _until(age, _RUNNING_SUM @ hours))
+        steps = np.bincount(cells, known, HORIZON * size).reshape(HORIZON, size)
+        hours = _RUNNING_SUM[: _reached(age)] @ steps
+        return Cut(age, count, sharers, recent, _until(age, hours))
 
     return cut
 
@@ -121,11 +130,15 @@ def _from_hours(counts: Floats, rng: np.random.Generator | None, age: Floats) ->
         arrived = rng.binomial(np.nan_to_num(following - count).astype(np.int64), share)
         count = np.where(np.isnan(following), np.nan, count + arrived)
     unknown = np.full(len(rows), np.nan)
-    return Cut(age, count, unknown, unknown, _until(age, counts.T[1:]))
+    return Cut(age, count, unknown, unknown, _until(age, counts.T[1 : _reached(age) + 1]))
+
+
+def _reached(age: Floats) -> int:
+    return min(int(age.max(initial=1)), HORIZON)
 
 
 def _until(age: Floats, hours: Floats) -> Floats:
-    return np.asarray(hours + np.where(age >= HOURS[:, None], 0, np.nan))
+    return np.asarray(hours + np.where(age >= HOURS[: len(hours), None], 0, np.nan))
 
 
 def parse_curves(table: pl.DataFrame) -> pl.DataFrame:

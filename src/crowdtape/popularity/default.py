@@ -161,14 +161,12 @@ class GrowthModel:
         """Margins from the errors of the member that never saw each article. They only widen."""
         chosen = np.flatnonzero(examples.ages == age)[-MOST_ERRORS:]
         rows = examples.rows[chosen]
-        growth = network.growth_by(
-            self.weights, examples.inputs(chosen, context), _blind_member(rows)
-        )
+        inputs, sides = examples.inputs(chosen, context), SIDES[:, None]
+        growth = network.growth_by(self.weights, inputs, _blind_member(rows))
+        # Articles lie on the last axis, along which sorting is fastest.
         grown = (logs.T.take(rows, axis=1) - examples.sizes[chosen]).astype(np.float32)
         errors = grown - growth[:, None] * self._shares(age).T.astype(np.float32)
-        return np.asarray(
-            (margins(errors.transpose(2, 0, 1)) * SIDES[:, None]).clip(0) * SIDES[:, None]
-        )
+        return np.asarray((margins(errors.transpose(2, 0, 1)) * sides).clip(0) * sides)
 
 
 def _draw(weights: Floats, size: int, rng: np.random.Generator) -> NDArray[np.intp]:
@@ -190,7 +188,8 @@ def _opening(curves: pl.DataFrame) -> Floats:
 
 def _after_opening(cut: Cut, curves: pl.DataFrame) -> Cut:
     opening = _opening(curves)
-    return Cut(cut.age, *((counts - opening).clip(0) for counts in cut[1:]))
+    counts = cut.count, cut.sharers, cut.recent, cut.hours
+    return Cut(cut.age, *((each - opening).clip(0) for each in counts))
 
 
 def _profile(logs: Floats, prior: Floats) -> Floats:

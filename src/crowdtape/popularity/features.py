@@ -47,11 +47,10 @@ def curve_features(cut: Cut) -> Floats32:
     Zero stands for "nothing to tell", and the share of hours not observed is a feature itself.
     """
     age, count, size = cut.age, cut.count, np.log1p(cut.count)
-    last = int(age.max(initial=1))
-    counts, hours = np.vstack([np.zeros_like(count), cut.hours[:last]]), np.floor(age).clip(1)
+    counts, hours = np.vstack([np.zeros_like(count), cut.hours]), np.floor(age).clip(1)
     steps = np.fmax(np.diff(counts, axis=0), 0)
     before = [_count_at(counts, age - back) for back in (1, 2, 4, 8)]
-    fading = FADING ** -HOURS[:last] @ steps * FADING**age
+    fading = FADING ** -HOURS[: len(steps)] @ steps * FADING**age
     features = [
         np.log(age + 0.1) - 1,
         age / 12 - 0.5,

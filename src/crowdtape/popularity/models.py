@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 
 from crowdtape.errors import choose, require
@@ -31,6 +32,11 @@ MODELS: dict[str, Callable[[], Model]] = {
     "forest": partial(Forest, 500),
     "gru": _gru,
 }
+
+
+def installed_models() -> list[str]:
+    """The names of the models that lack no extra."""
+    return [name for name in MODELS if MODELS[name] is not _gru or find_spec("torch")]
 
 
 def model_maker(name: str | None = None) -> Callable[[], Model]:

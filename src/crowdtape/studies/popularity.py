@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
-from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +19,13 @@ from crowdtape.popularity import exploration, scores
 from crowdtape.popularity.conformal import LEAST_ERRORS
 from crowdtape.popularity.curves import HOURS, finished, hourly, parse_curves, snapshot, snapshot_at
 from crowdtape.popularity.forecast import Model
-from crowdtape.popularity.models import DEFAULT_MODEL, MODELS, WITH_PRIOR, model_maker, new_model
+from crowdtape.popularity.models import (
+    DEFAULT_MODEL,
+    WITH_PRIOR,
+    installed_models,
+    model_maker,
+    new_model,
+)
 from crowdtape.popularity.saving import is_model_file, load_model, save_model
 from crowdtape.studies.articles import linked_articles
 from crowdtape.studies.recent import keep_model, recent
@@ -139,8 +144,7 @@ def compare(
 ) -> Comparison:
     """The paper's evaluation of `models`: by default all, the GRU if PyTorch is installed."""
     testing.check_hours(hours)
-    names = models or [name for name in MODELS if name != "gru" or find_spec("torch")]
-    fresh = {name: model_maker(name) for name in names}
+    fresh = {name: model_maker(name) for name in models or installed_models()}
     splits, tables = _splits(source, start), []
     for name, make in fresh.items():
         progress(name)
