@@ -4,7 +4,8 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 from crowdtape.errors import InputError, NotEnoughDataError
-from crowdtape.frames.discovery import Clusters, Recipe, discover, heirs
+from crowdtape.frames.discovery import Clusters, Recipe, discover, discoveries, heirs, kmeans
+from crowdtape.frames.features import unit
 
 
 @pytest.mark.parametrize("features", ["contexts", "bow", "tfidf"])
@@ -24,6 +25,21 @@ def test_the_same_seed_gives_the_same_frames(make_posts):
         for seed in (5, 5, 6)
     )
     assert one == again != other
+
+
+def test_each_further_discovery_is_that_of_the_next_seed(make_posts):
+    posts = make_posts(10)
+    runs = discoveries(posts, Recipe(clusters=7, seed=5))
+    for seed in (5, 6):
+        assert next(runs).to_bytes() == discover(posts, Recipe(clusters=7, seed=seed)).to_bytes()
+
+
+def test_kmeans_finds_planted_groups_in_more_points_than_a_start_reads():
+    rng = np.random.default_rng(0)
+    groups = rng.integers(4, size=15_000)
+    points = unit(np.eye(4)[groups] + rng.normal(0, 0.05, (15_000, 4))).astype(np.float32)
+    labels = (points @ kmeans(points, 4, seed=0).T).argmax(axis=1)
+    assert adjusted_rand_score(groups, labels) == 1
 
 
 def test_one_cluster_of_nearly_everything_is_refused(make_posts):
