@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from importlib import import_module
 from itertools import count
 
 import numpy as np
@@ -10,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 from safetensors.numpy import load, save
 
-from crowdtape.errors import InputError, NotEnoughDataError, choose
+from crowdtape.errors import InputError, NotEnoughDataError, choose, require
 from crowdtape.frames.features import FEATURES, Points, Space, learn_spaces, lengths, unit
 from crowdtape.text.words import Floats, Vocabulary, stems
 
@@ -44,8 +43,10 @@ class Recipe:
             raise InputError(f"Cannot find {self.clusters} frames. Ask for 2 to {MOST_CLUSTERS}.")
         if not 0 <= self.seed < SEEDS:
             raise InputError(f"{self.seed} cannot be a seed. Give a number from 0 to {SEEDS - 1}.")
-        if self.method == "dec" or self.features == "embeddings":
-            import_module("crowdtape.text.neural")  # Says what to install, before any work is done.
+        if self.method == "dec":
+            require("torch", extra="neural", by="The dec method")
+        if self.features == "embeddings":
+            require("torch", "transformers", extra="neural", by="Grouping by embeddings")
 
 
 @dataclass(frozen=True, eq=False)
