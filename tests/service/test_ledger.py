@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 import pytest
 
+from crowdtape.errors import InputError
 from crowdtape.popularity.models import new_model
 from crowdtape.records import LEDGER, OUTCOMES
 from crowdtape.service import ledger, retraining
@@ -16,6 +17,7 @@ from crowdtape.sources.source import Delivery, Span
 from crowdtape.store.erasure import erase, note_deleted
 from crowdtape.store.store import Store
 from crowdtape.studies.ledger import entries, last_retraining, recorded, track_record
+from crowdtape.studies.popularity import train
 from crowdtape.studies.recent import recent
 from crowdtape.studies.signals import daily_signals
 from crowdtape.studies.tape import Tape
@@ -145,6 +147,11 @@ def test_replay_equals_live_even_after_a_backfill(live):
         hindsight = ledger.FORECASTERS[family].forecast(live.at(ROUNDS[0]), ["BTC"])
         made = replayed.filter(pl.col("known_at") < ROUNDS[1], family=family)
         assert sorted(hindsight["forecast"]) != sorted(made["forecast"])
+
+
+def test_no_model_is_dated_back_to_before_a_recorded_forecast(live):
+    with pytest.raises(InputError, match="--save"):
+        train(live.at(ROUNDS[1]))
 
 
 def test_a_backfill_does_not_make_a_day_that_was_heard_late_look_quiet(store):

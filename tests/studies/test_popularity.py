@@ -72,6 +72,30 @@ def test_a_backtest_learns_only_from_what_had_finished(tape):
     assert result.forecasts.filter(hour=0.25)["predicted"].unique().to_list() == [1]
 
 
+def test_an_article_whose_page_came_late_is_tested_as_it_looked(store, add_rows):
+    add_rows(store, links({0, 1, 2, 3}))
+    page = {"url": "https://n.example/100", "title": "Late", "published_at": day(0, 49.6)}
+    add_rows(store, [page | {"known_at": day(0, 53)}], kind="articles")
+    seen = []
+
+    class Spy(CountSoFar):
+        def predict(self, known):
+            seen.extend(known.filter(pl.col("age") != known["age"].max()).to_dicts())
+            seen.extend(known.filter(title="Late").to_dicts())
+            return super().predict(known)
+
+    result = popularity.backtest(Tape(store), model=Spy, hours=[0.75, 5], start=date(2022, 5, 3))
+    assert result.summary["items"].to_list() == [48, 48]
+    early, late = ((row["title"], row["published_at"], row["age"], row["count"]) for row in seen)
+    assert early == (None, day(0, 50.1), 0.25, 1)
+    assert late == ("Late", day(0, 49.6), 5, 2)
+
+
+def test_models_are_not_compared_where_nothing_grew(tape):
+    with pytest.raises(NotEnoughDataError, match="gained a mention"):
+        popularity.compare(tape, models=["count"], hours=[10])
+
+
 def test_later_days_change_no_earlier_backtest(tape, store, add_rows):
     add_rows(store, links({0, 1, 2, 3}))
     early, late = (

@@ -122,3 +122,8 @@ def test_wrong_choices_are_named(tape):
         forecast(tape, inputs=Inputs(text=["social"]))
     with pytest.raises(NotEnoughDataError, match="from 2017-11-09 to 2021-02-28"):
         backtest(tape, "XRP", start=date(2022, 1, 1))
+
+
+def test_a_forecast_from_old_prices_says_so(tape):
+    notes = forecast(tape, "XRP", horizons=[1]).basis.notes
+    assert any(f"not {tape.now.date()}" in note for note in notes)

@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from crowdtape.cli import commands
-from crowdtape.cli.groups import spread
+from crowdtape.cli.groups import flattened
 from crowdtape.cli.output import INTERRUPTED, say
 from crowdtape.errors import CrowdtapeError
 from crowdtape.store.reopening import reopening
@@ -25,7 +25,7 @@ def build_app() -> typer.Typer:
         group: typer.Typer = importlib.import_module(f"{commands.__name__}.{module.name}").app
         name = module.name.rstrip("_")
         for command in group.registered_commands:
-            command.callback = command.callback and spread(command.callback)
+            command.callback = command.callback and flattened(command.callback)
         if len(group.registered_commands) == 1:
             (command,) = group.registered_commands
             command.name = name

@@ -14,13 +14,13 @@ class From:
     make: Callable[..., Any]
 
 
-def spread(function: Callable[..., Any]) -> Callable[..., Any]:
+def flattened(function: Callable[..., Any]) -> Callable[..., Any]:
     """`function` as Typer needs it, with each group's options in the place of its parameter."""
     makers: dict[str, Callable[..., Any]] = {}
     options: list[Parameter] = []
     for name, parameter in signature(function).parameters.items():
         if isinstance(mark := (None, *get_args(parameter.annotation))[-1], From):
-            makers[name] = spread(mark.make)
+            makers[name] = flattened(mark.make)
             options += signature(makers[name]).parameters.values()
         else:
             options.append(parameter.replace(kind=Parameter.KEYWORD_ONLY))

@@ -1,7 +1,7 @@
 """Forecasts of past curves, each made from what was known at its start hour."""
 
 from collections.abc import Callable, Iterator, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import numpy as np
 import polars as pl
@@ -10,6 +10,7 @@ from crowdtape.cluster import spread
 from crowdtape.errors import InputError, NotEnoughDataError
 from crowdtape.evaluation.walk_forward import walk_forward
 from crowdtape.news.curves import HORIZON, LIFE, age_at
+from crowdtape.news.links import address
 from crowdtape.popularity.curves import finished, snapshot
 from crowdtape.popularity.forecast import Model
 
@@ -82,12 +83,36 @@ def check_hours(hours: Sequence[float]) -> None:
 
 def _forecast(model: Model, test: pl.DataFrame, hour: float) -> pl.DataFrame:
     if "mentions" in test.columns:
-        test = test.filter(age_at(pl.col("known_at")) <= hour)
+        test = _as_listed(test, hour)
     elif hour % 1:
         raise InputError(f"A curves file has no count at {hour:g} hours. Give whole hours.")
-    known = snapshot(test, hour)
+    known = snapshot(test, test["age"] if "mentions" in test.columns else hour)
     seen = known["count"].is_not_null()
     known, actual = known.filter(seen), test["h24"].filter(seen)
-    start = {"id": known["id"], "hour": known["age"]}
+    start = {"id": known["id"], "hour": np.full(known.height, float(hour))}
     final = model.predict(known).final.to_dict()
     return pl.DataFrame(start | final | {"count": known["count"], "actual": actual})
+
+
+def _as_listed(curves: pl.DataFrame, hour: float) -> pl.DataFrame:
+    """The articles that were known `hour` hours after publication, with their seeming `age`.
+
+    One whose page came later had no title then, and was timed from its first mention. It must not
+    be left out: which pages are fetched late depends on how popular they become.
+    """
+    mention, delay = pl.element().struct, pl.col("delay")
+    first = pl.col("mentions").list.eval(mention["posted"].filter(mention["known"] <= hour))
+    unread = age_at(pl.col("known_at")) > hour
+    curves = curves.with_columns(
+        delay=pl.when(unread).then(first.list.min().clip(0, hour)).otherwise(0)
+    ).drop_nulls("delay")
+    retimed = pl.col("mentions").struct.with_fields(pl.field(["posted", "known"]) - delay)
+    links = (
+        curves.filter(unread)
+        .explode("mentions")
+        .group_by("id", "url", pl.col("published_at") + timedelta(hours=1) * delay)
+        .agg(retimed)
+        .with_columns(title=pl.lit(None, pl.String), timed_from_mention=True)
+    )
+    links = links.with_columns(publisher=address(links["url"])["host"])
+    return curves.update(links, on="id", include_nulls=True).with_columns(age=hour - delay)

@@ -27,6 +27,7 @@ from crowdtape.popularity.models import (
     new_model,
 )
 from crowdtape.popularity.saving import is_model_file, load_model, save_model
+from crowdtape.records import LEDGER
 from crowdtape.studies.articles import linked_articles
 from crowdtape.studies.recent import keep_model, recent
 from crowdtape.studies.tape import Tape
@@ -90,6 +91,8 @@ def train(source: Source, *, model: str | None = None, path: Path | None = None)
         raise InputError(f"{name!r} cannot be saved. Train one of: {', '.join(WITH_PRIOR)}.")
     if not (is_model_file(str(path)) if path else isinstance(source, Tape)):
         raise InputError("The model needs a place whose name ends in .json. Give --save FILE.json.")
+    if isinstance(source, Tape) and not path:
+        _check_unused_since(source)
     curves = history(source)
     if curves.height < LEAST_ERRORS:
         raise NotEnoughDataError(
@@ -149,6 +152,11 @@ def compare(
     for name, make in fresh.items():
         progress(name)
         forecasts = testing.backtest(splits, make, hours)
+        if (forecasts["actual"] == forecasts["count"]).all():
+            raise NotEnoughDataError(
+                "No tested article gained a mention after its start hour, so there is nothing to "
+                "tell the models apart. Collect more posts with links."
+            )
         table = scores.bootstrap(forecasts, k=k, seed=seed).join(
             scores.summarize(forecasts), "hour"
         )
@@ -197,6 +205,16 @@ def _splits(source: Source, start: date | None) -> list[testing.Split]:
     if start:
         raise InputError("A curves file is split at 70% of its rows. Leave out --start.")
     return list(testing.file_splits(read_curves(source)))
+
+
+def _check_unused_since(tape: Tape) -> None:
+    """A model that is dated back would take the place of the one behind recorded forecasts."""
+    later = tape.store.scan(LEDGER, start=tape.now).filter(family="popularity")
+    if tape.as_of and later.head(1).collect().height:
+        raise InputError(
+            f"The ledger has forecasts from after {tape.as_of:%Y-%m-%d %H:%M}, which a model of "
+            "that moment would change. Leave out --as-of, or give --save FILE.json."
+        )
 
 
 def _reached(tape: Tape) -> datetime:
