@@ -132,6 +132,12 @@ def test_coingeckos_price_is_the_close_of_the_day_before(bring, held):
     assert held(CANDLES, "known_at")[1:3] == [utc(2021, 3, 15), utc(2021, 3, 16)]
 
 
+def test_snapshots_that_are_each_a_little_late_are_daily(bring, held):
+    rows = "".join(f"2021-03-{14 + n} 00:00:{n * 20:02} UTC,5,9,9\n" for n in range(3))
+    bring(f"snapped_at,price,market_cap,total_volume\n{rows}", "eth-usd-max.csv")
+    assert held(CANDLES, "opened_at", "interval") == [(START + n * DAY, "1d") for n in range(3)]
+
+
 def test_yfinance_may_hold_several_coins_side_by_side(bring, held):
     header = "Price,Close,Close,Open,Open\nTicker,BTC-USD,ETH-USD,BTC-USD,ETH-USD\nDate,,,,\n"
     bring(f"{header}2021-03-13,2,,1,\n2021-03-14,4,40,3,30\n")

@@ -1,6 +1,7 @@
 """What is known when."""
 
 from datetime import UTC, date, datetime, timedelta
+from functools import partial
 
 import polars as pl
 import pytest
@@ -114,7 +115,8 @@ def test_a_later_end_keeps_the_candles_unless_they_stop_short(store, add_rows):
 
     def venues(first, *lasts):
         start, ends = START + timedelta(first), [START + timedelta(last, -1) for last in lasts]
-        return [choose_market(Tape(store), "BTC", start=start, end=end).venue for end in ends]
+        choose = partial(choose_market, Tape(store), "BTC", start=start, warm_up=timedelta(60))
+        return [choose(end=end).venue for end in ends]
 
     assert venues(140, 150, 1390) == ["long", "long"]
     assert venues(200, 210, 1390, 1405) == ["fine", "fine", "long"]

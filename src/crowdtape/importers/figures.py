@@ -125,10 +125,16 @@ def _usual_gap(times: pl.Series, *, dates_only: bool) -> timedelta:
     if dates_only and gap != 7 * DAY and not (isinstance(gap, timedelta) and gap >= 28 * DAY):
         return DAY
     if isinstance(gap, timedelta):
-        return gap
+        return _rounded(gap)
     if times.is_empty():
         return DAY  # Every row is set aside, whatever its length.
     raise InputError("one candle does not show its length. Give it with --interval, such as 1h.")
+
+
+def _rounded(gap: timedelta) -> timedelta:
+    """Snapshots come a little late, and by a different amount each time."""
+    wholes = (round(gap / unit) * unit for unit in (DAY, timedelta(hours=1)))
+    return next((whole for whole in wholes if abs(gap - whole) < whole / 100), gap)
 
 
 def _set_aside_rivals(rows: pl.DataFrame, identity: list[str], values: list[str]) -> pl.DataFrame:

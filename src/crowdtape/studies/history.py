@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from datetime import date
 
 from crowdtape.records import DAY
-from crowdtape.studies.markets import choose_market
-from crowdtape.studies.signals import Signals, daily_signals, day_bounds
+from crowdtape.studies.signals import Signals, daily_signals
 from crowdtape.studies.tape import Tape
 
 LEAD_IN = 240 * DAY
@@ -22,11 +21,14 @@ def history(
     text: Sequence[str] | None = None,
 ) -> Signals:
     """Daily signals from candles that also cover the days before `start`, to learn from."""
-    first, last = day_bounds(start, end)
-    market = choose_market(
-        tape, coin, venue=venue, interval=interval, start=first, end=last, warm_up=LEAD_IN
-    )
     frames = "frames" in (text or ())
     return daily_signals(
-        tape, coin, venue=market.venue, interval=market.interval, end=end, frames=frames
+        tape,
+        coin,
+        venue=venue,
+        interval=interval,
+        start=start,
+        end=end,
+        frames=frames,
+        warm_up=LEAD_IN,
     )

@@ -12,7 +12,6 @@ from crowdtape.studies.tape import Market, Tape
 NAMES = ("coin", "venue", "interval")
 ENOUGH_OF_THE_RANGE = 0.95
 RECENT = timedelta(days=365)
-WARM_UP = timedelta(days=60)
 MOST_BEHIND = 2 * DAY
 
 
@@ -36,7 +35,7 @@ def choose_market(
     interval: str | None = None,
     start: datetime | None = None,
     end: datetime | None = None,
-    warm_up: timedelta = WARM_UP,
+    warm_up: timedelta = timedelta(0),
 ) -> Market:
     """The finest run of candles that covers the range, and the `warm_up` before, as well as any.
 

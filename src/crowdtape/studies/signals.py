@@ -16,6 +16,7 @@ from crowdtape.studies.markets import choose_market
 from crowdtape.studies.tape import Market, Tape
 
 SIDES = {"news": ARTICLES, "social": POSTS}
+WARM_UP = 40 * DAY
 NO_CANDLES = pl.DataFrame(
     schema={"opened_at": TIME, "known_at": TIME}
     | dict.fromkeys(("open", "high", "low", "close", "volume"), pl.Float64)
@@ -51,15 +52,18 @@ def daily_signals(
     end: date | None = None,
     scorers: Mapping[str, str] | None = None,
     frames: bool = False,
+    warm_up: timedelta = WARM_UP,
 ) -> Signals:
     """For models: a row for each day with prices, holding only what was known at that day's end.
 
-    `start` and `end` are the days of interest, by which the candles are chosen. The table holds
-    all history up to `end`. `scorers` replaces the store's scorer of "news" or "social".
-    `frames` adds each frame's share of the posts.
+    The candles are chosen by the days from `start` to `end`, and the `warm_up` that a model learns
+    from. The table holds all history up to `end`. `scorers` replaces the store's scorer of "news"
+    or "social". `frames` adds each frame's share of the posts.
     """
     first, last = day_bounds(start, end)
-    market = choose_market(tape, coin, venue=venue, interval=interval, start=first, end=last)
+    market = choose_market(
+        tape, coin, venue=venue, interval=interval, start=first, end=last, warm_up=warm_up
+    )
     if DAY % length(market.interval):
         raise NotEnoughDataError(f"{market} do not add up to days. Import daily or finer ones.")
     signals = _assemble(tape, coin, market, DAY, None, last, scorers or {}, frames, late=False)
