@@ -62,5 +62,5 @@ def test_finbert_without_the_extra_says_how_to_install_it():
         "from crowdtape.text.scorers import load_scorer; load_scorer('finbert')"
     )
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert "InputError" in run.stderr
+    assert "MissingExtraError" in run.stderr
     assert ".[neural]" in run.stderr

@@ -12,7 +12,7 @@ transformers = pytest.importorskip("transformers")
 from crowdtape.text.neural import runtime  # noqa: E402
 from crowdtape.text.neural.scorer import TransformerScorer  # noqa: E402
 
-TEXTS = ["coin up", "down " * 700, "", "up", "coins down down up", "coin up"]
+TEXTS = ["coin up", "down " * 700, "?", "up", "coins down down up", "coin up"]
 REAL = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 
 
