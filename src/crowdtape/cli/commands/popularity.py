@@ -85,7 +85,8 @@ def backtest(
         result = popularity.backtest(source, model=model, hours=_hours(hours), start=start)
     if out:
         write(_labelled(result.forecasts, source), out)
-    _print(_labelled(result.summary, source), json)
+    title = f"The {model or 'default'} model. `popularity compare` sets it beside the baselines."
+    _print(_labelled(result.summary, source), json, title)
 
 
 @app.command()
@@ -169,10 +170,11 @@ def _labelled(table: "pl.DataFrame", source: Source) -> "pl.DataFrame":
     return flagged(table, is_simulated(source))
 
 
-def _print(table: "pl.DataFrame", json: bool) -> None:
+def _print(table: "pl.DataFrame", json: bool, title: str | None = None) -> None:
     import polars.selectors as cs
 
     if json:
         print_json(table)
     else:
-        print_table(table.drop(cs.ends_with("_low", "_high")).with_columns(cs.float().round(3)))
+        means = table.drop(cs.ends_with("_low", "_high"))
+        print_table(means.with_columns(cs.float().round(3)), title=title)
