@@ -7,6 +7,7 @@ import pytest
 from typer.main import get_command
 
 import crowdtape
+from benchmarks.interfaces import JOBS
 from crowdtape.cli import build_app
 from crowdtape.web.pages import PANELS
 
@@ -43,6 +44,13 @@ def test_every_command_route_and_method_is_in_the_manual():
     names += [f"/api/{panel.name}`" for panel in PANELS]
     names += [f"`{name}(" for name in dir(crowdtape.Crowd) if not name.startswith("_")]
     assert [name for name in names if name not in MANUAL] == []
+
+
+def test_every_command_that_ends_and_every_route_is_timed():
+    timed = [f"{job.command} " for job in JOBS]
+    untimed = {name for name in COMMANDS if not any(job.startswith(f"{name} ") for job in timed)}
+    assert untimed == {"backfill", "demo", "run", "serve"}
+    assert {panel.name for panel in PANELS} <= {job.route for job in JOBS}
 
 
 def test_the_manuals_commands_take_the_options_it_gives_them():

@@ -10,6 +10,7 @@ from crowdtape.news.curves import HOUR_COLUMNS
 from crowdtape.popularity.baselines import CountSoFar
 from crowdtape.store.store import Store
 from crowdtape.studies import popularity
+from crowdtape.studies.report import gather
 from crowdtape.studies.stories import top_stories
 from crowdtape.studies.tape import Tape
 
@@ -91,9 +92,9 @@ def test_an_article_whose_page_came_late_is_tested_as_it_looked(store, add_rows)
     assert late == ("Late", day(0, 49.6), 5, 2)
 
 
-def test_models_are_not_compared_where_nothing_grew(tape):
-    with pytest.raises(NotEnoughDataError, match="gained a mention"):
-        popularity.compare(tape, models=["count"], hours=[10])
+def test_the_report_compares_no_models_where_nothing_grew(store, add_rows):
+    add_rows(store, [row for row in links({0, 1, 2, 3}) if row["author"] == "u0"])
+    assert "nothing to forecast" in gather(Tape(store)).parts["popularity"].lack
 
 
 def test_later_days_change_no_earlier_backtest(tape, store, add_rows):

@@ -152,11 +152,6 @@ def compare(
     for name, make in fresh.items():
         progress(name)
         forecasts = testing.backtest(splits, make, hours)
-        if (forecasts["actual"] == forecasts["count"]).all():
-            raise NotEnoughDataError(
-                "No tested article gained a mention after its start hour, so there is nothing to "
-                "tell the models apart. Collect more posts with links."
-            )
         table = scores.bootstrap(forecasts, k=k, seed=seed).join(
             scores.summarize(forecasts), "hour"
         )

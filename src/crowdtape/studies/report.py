@@ -83,14 +83,23 @@ def _studies(
     days = {"start": start, "end": end}
     ranged = f"--coin {coin}" + "".join(f" --{name} {day}" for name, day in days.items() if day)
     yield "stories", f"top --limit {STORIES}", partial(top_stories, tape, limit=STORIES)
-    compare = partial(popularity.compare, tape, models=POPULARITY_MODELS, hours=(1, 5, 10))
     words = f"popularity compare --models {','.join(POPULARITY_MODELS)} --hours 1,5,10"
-    yield "popularity", words, compare
+    yield "popularity", words, partial(_popularity, tape)
     yield "forecast", f"volatility forecast --coin {coin}", partial(volatility.forecast, tape, coin)
     for name, study in {"volatility": volatility, "strategy": strategy, "calls": calls}.items():
         yield name, f"{name} backtest {ranged}", partial(study.backtest, tape, coin, **days)
     overview = partial(frames.overview, tape, coin=coin, start=start, end=end)
     yield "frames", f"frames show {ranged}", overview
+
+
+def _popularity(tape: Tape) -> popularity.Comparison:
+    found = popularity.compare(tape, models=POPULARITY_MODELS, hours=(1, 5, 10))
+    if not found.table.filter(model="count")["log_error"].sum():
+        raise NotEnoughDataError(
+            "No tested article gained a mention after its first hour, so there was nothing to "
+            "forecast. Collect more posts with links."
+        )
+    return found
 
 
 def _versions() -> dict[str, str]:
