@@ -114,13 +114,21 @@ def test_a_later_end_keeps_the_candles_unless_they_stop_short(store, add_rows):
     add_rows(store, fine, coin="BTC", venue="fine")
 
     def venues(first, *lasts):
-        start, ends = START + timedelta(first), [START + timedelta(last, -1) for last in lasts]
+        start, ends = START + timedelta(first), [START + timedelta(last, 0, -1) for last in lasts]
         choose = partial(choose_market, Tape(store), "BTC", start=start, warm_up=timedelta(60))
         return [choose(end=end).venue for end in ends]
 
     assert venues(140, 150, 1390) == ["long", "long"]
     assert venues(200, 210, 1390, 1405) == ["fine", "fine", "long"]
     assert venues(1399, 1400) + venues(1400, 1401) == ["fine", "long"]
+
+
+def test_a_week_that_sticks_out_of_the_range_counts_only_within_it(store, add_rows):
+    add_rows(store, candles(60, step=24 * HOUR), coin="BTC")
+    add_rows(store, candles(8, step=7 * 24 * HOUR), coin="BTC")
+    for start in (None, date.min, date(2022, 2, 12)):
+        found = daily_signals(Tape(store), "BTC", start=start, end=date(2022, 2, 20))
+        assert found.source.interval == "1d"
 
 
 def test_candles_after_the_end_and_corrections_choose_nothing(store, add_rows):

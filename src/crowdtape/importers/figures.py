@@ -16,7 +16,8 @@ from crowdtape.text.coins import tag_coins
 
 DOLLARS = r"[-/_ ]?(USD[TC]?|BUSD)$"
 PAIR = r"(?:[A-Za-z]+_)??([A-Z0-9]{2,10}?)[-_]?(USD[TC]?|BUSD)(?![A-Za-z])"  # As venues name files.
-MONTH_DAYS = 30.44
+MONTHS = {days: round(days / 30.4) for days in (*range(28, 32), *range(89, 93), 365, 366)}
+"""By the days from one date to the next."""
 LONG_PERIODS = (
     "a weekly or monthly value counts as known when the period that its date opens has ended "
     "(a known_at column can say otherwise)"
@@ -114,7 +115,7 @@ def _period_end(rows: pl.DataFrame) -> pl.Series:
     day = (at + DAY / 2).dt.date()
     usual = day.unique().sort().diff().dt.total_days().drop_nulls().mode().max().over("name")
     opens_month = (day != day.dt.month_end()).any().over("name")
-    months = pl.when(usual >= 28, opens_month).then((usual / MONTH_DAYS).round().cast(pl.Int64))
+    months = pl.when(opens_month).then(usual.replace_strict(MONTHS, default=None))
     ends = day.dt.offset_by(pl.format("{}mo", months)) - day
     return rows.select(at + pl.when(usual == 7).then(7 * DAY).otherwise(ends)).to_series()
 

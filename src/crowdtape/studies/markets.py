@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 import polars as pl
 
 from crowdtape.errors import NotEnoughDataError
-from crowdtape.records import CANDLES, DAY
+from crowdtape.records import CANDLES, DAY, TIME
 from crowdtape.signals.prices import interval_name, length
 from crowdtape.studies.tape import Market, Tape
 
@@ -51,7 +51,7 @@ def choose_market(
     rows = tape.scan(CANDLES, end=end).filter(**wanted).select(*NAMES, "opened_at").collect()
     if rows.is_empty():
         raise NotEnoughDataError(_why_none(tape, " ".join(map(str, wanted.values())), end))
-    runs = _runs(rows, start, warm_up if start else RECENT)
+    runs = _runs(rows, start, end, warm_up if start else RECENT)
     behind = pl.col("reach").max() - pl.col("reach")
     before, within = pl.col("before"), pl.col("within")
     if not start:
@@ -61,20 +61,27 @@ def choose_market(
     return Market(*runs.sort(order).select(NAMES).row(0))
 
 
-def _runs(rows: pl.DataFrame, start: datetime | None, warm_up: timedelta) -> pl.DataFrame:
+def _runs(
+    rows: pl.DataFrame, start: datetime | None, end: datetime | None, warm_up: timedelta
+) -> pl.DataFrame:
     """Each run's `reach` in whole days, and the time that it covers `before` and `within` them."""
-    opened, span = pl.col("opened_at"), pl.col("span")
     spans = {name: length(name) for name in rows["interval"].unique()}
     rows = rows.unique().with_columns(span=pl.col("interval").replace_strict(spans))
-    reach = (opened + span).max().dt.truncate(DAY)
-    last = rows.select(reach).item()
-    first = min(start or last, last)
+    opened, closed = pl.col("opened_at"), pl.col("opened_at") + pl.col("span")
+    bound = pl.lit(end, TIME) + timedelta(microseconds=1)
+    reach = pl.min_horizontal(closed.max(), bound).dt.truncate(DAY)
+    earliest, last = rows.select(opened.min(), last=reach).row(0)
+    first = min(max(start or last, earliest), last)
+
+    def covered(since: datetime, until: datetime) -> pl.Expr:
+        return (closed.clip(since, until) - opened.clip(since, until)).sum()
+
     return rows.group_by(NAMES).agg(
-        span.first(),
+        pl.col("span").first(),
         reach=reach,
         history=(opened < first).sum(),
-        before=span.filter(opened < first, first - opened <= warm_up).sum(),
-        within=span.filter(opened >= first, opened < last).sum(),
+        before=covered(first - warm_up, first),
+        within=covered(first, last),
     )
 
 
