@@ -99,7 +99,7 @@ class Crowd(Tables):
         from crowdtape.strategy.comparison import Rules
         from crowdtape.studies.strategy import backtest
 
-        options = arguments(options, backtest, costs=_costs, rules=Rules)
+        options = arguments(options, backtest, costs=Costs.given, rules=Rules)
         return self._traded(backtest(self._stored, coin, **days(start, end), **options))
 
     def audit(
@@ -121,7 +121,7 @@ class Crowd(Tables):
             rows = as_polars(signal).cast(pl.String)
             return dated_signal(rows, values=values, time=time, timezone=timezone)
 
-        options = arguments(options, audit_signal, signal=dated, costs=_costs, rules=Rules)
+        options = arguments(options, audit_signal, signal=dated, costs=Costs.given, rules=Rules)
         return self._traded(audit_signal(self._stored, coin=coin, **days(start, end), **options))
 
     def call(self, coin: str = "BTC", **options: Any) -> "Result[calls.Call]":
@@ -140,7 +140,7 @@ class Crowd(Tables):
         from crowdtape.studies import calls
         from crowdtape.views.calls import chances_chart
 
-        options = arguments(options, calls.backtest, costs=_costs, inputs=calls.Inputs)
+        options = arguments(options, calls.backtest, costs=Costs.given, inputs=calls.Inputs)
         found = calls.backtest(self._stored, coin, **days(start, end), **options)
         return self._result(found, found.table, found.scores, chances_chart)
 
@@ -245,7 +245,3 @@ class Crowd(Tables):
         if curves is None:
             return self._stored
         return curves if isinstance(curves, Path | str) else as_polars(curves)
-
-
-def _costs(fee_bps: float | None = None, slippage_bps: float | None = None) -> Costs:
-    return Costs.given(fee_bps, slippage_bps)

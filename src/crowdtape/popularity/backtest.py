@@ -84,9 +84,11 @@ def check_hours(hours: Sequence[float]) -> None:
 def _forecast(model: Model, test: pl.DataFrame, hour: float) -> pl.DataFrame:
     if "mentions" in test.columns:
         test = _as_listed(test, hour)
+        known = snapshot(test, test["age"])
     elif hour % 1:
         raise InputError(f"A curves file has no count at {hour:g} hours. Give whole hours.")
-    known = snapshot(test, test["age"] if "mentions" in test.columns else hour)
+    else:
+        known = snapshot(test, hour)
     seen = known["count"].is_not_null()
     known, actual = known.filter(seen), test["h24"].filter(seen)
     start = {"id": known["id"], "hour": np.full(known.height, float(hour))}

@@ -88,8 +88,10 @@ def chosen_scoring(store: Store, table: Table) -> Scoring | None:
 
 def load_scoring(store: Store, table: Table, model: str | None = None) -> Scoring:
     """Today's version of `model`, else of the table's scorer, else of the default."""
+    if model:
+        return Scoring.load(model)
     chosen = chosen_scoring(store, table)
-    return Scoring.load(model or DEFAULT_SCORER) if model or not chosen else chosen.renewed()
+    return chosen.renewed() if chosen else Scoring.load(DEFAULT_SCORER)
 
 
 def choose_scoring(store: Store, table: Table, scoring: Scoring) -> None:

@@ -26,7 +26,7 @@ class Costs:
                 raise InputError(f"{name} is {bps}. Give basis points from 0 to under {BPS:,}.")
 
     @classmethod
-    def given(cls, fee_bps: float | None, slippage_bps: float | None) -> Self:
+    def given(cls, fee_bps: float | None = None, slippage_bps: float | None = None) -> Self:
         """The defaults, except that a fee given with no slippage is the whole cost."""
         if slippage_bps is None:
             return cls() if fee_bps is None else cls(fee_bps, 0)

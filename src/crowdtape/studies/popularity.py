@@ -91,7 +91,7 @@ def train(source: Source, *, model: str | None = None, path: Path | None = None)
         raise InputError(f"{name!r} cannot be saved. Train one of: {', '.join(WITH_PRIOR)}.")
     if not (is_model_file(str(path)) if path else isinstance(source, Tape)):
         raise InputError("The model needs a place whose name ends in .json. Give --save FILE.json.")
-    if isinstance(source, Tape) and not path:
+    if isinstance(source, Tape) and source.as_of and not path:
         _check_unused_since(source)
     curves = history(source)
     if curves.height < LEAST_ERRORS:
@@ -205,9 +205,9 @@ def _splits(source: Source, start: date | None) -> list[testing.Split]:
 def _check_unused_since(tape: Tape) -> None:
     """A model that is dated back would take the place of the one behind recorded forecasts."""
     later = tape.store.scan(LEDGER, start=tape.now).filter(family="popularity")
-    if tape.as_of and later.head(1).collect().height:
+    if later.head(1).collect().height:
         raise InputError(
-            f"The ledger has forecasts from after {tape.as_of:%Y-%m-%d %H:%M}, which a model of "
+            f"The ledger has forecasts from after {tape.now:%Y-%m-%d %H:%M}, which a model of "
             "that moment would change. Leave out --as-of, or give --save FILE.json."
         )
 

@@ -20,6 +20,7 @@ from crowdtape.studies.tape import Tape
 LIBRARIES = ("crowdtape", "polars", "numpy", "scipy", "scikit-learn", "statsmodels", "arch")
 STORIES = 10
 POPULARITY_MODELS = ("default", "szabo-huberman", "count")
+POPULARITY_HOURS = (1, 5, 10)
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,8 @@ def _studies(
     days = {"start": start, "end": end}
     ranged = f"--coin {coin}" + "".join(f" --{name} {day}" for name, day in days.items() if day)
     yield "stories", f"top --limit {STORIES}", partial(top_stories, tape, limit=STORIES)
-    words = f"popularity compare --models {','.join(POPULARITY_MODELS)} --hours 1,5,10"
+    models, hours = (",".join(map(str, each)) for each in (POPULARITY_MODELS, POPULARITY_HOURS))
+    words = f"popularity compare --models {models} --hours {hours}"
     yield "popularity", words, partial(_popularity, tape)
     yield "forecast", f"volatility forecast --coin {coin}", partial(volatility.forecast, tape, coin)
     for name, study in {"volatility": volatility, "strategy": strategy, "calls": calls}.items():
@@ -93,7 +95,7 @@ def _studies(
 
 
 def _popularity(tape: Tape) -> popularity.Comparison:
-    found = popularity.compare(tape, models=POPULARITY_MODELS, hours=(1, 5, 10))
+    found = popularity.compare(tape, models=POPULARITY_MODELS, hours=POPULARITY_HOURS)
     if not found.table.filter(model="count")["log_error"].sum():
         raise NotEnoughDataError(
             "No tested article gained a mention after its first hour, so there was nothing to "
